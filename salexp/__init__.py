@@ -1,0 +1,1 @@
+"""Monte Carlo experiments on salient subset recovery."""

@@ -1,0 +1,1 @@
+"""One data set: decoding, the permutation test and fitting a model."""

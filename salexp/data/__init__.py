@@ -1,0 +1,1 @@
+"""Packed samples; reading and coding users' tables."""

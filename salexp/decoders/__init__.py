@@ -1,0 +1,1 @@
+"""Counting, scores and the decoders built on them."""

@@ -1,0 +1,23 @@
+"""The errors that users see, and the channel for notices."""
+
+import difflib
+import logging
+from collections.abc import Iterable
+
+notices = logging.getLogger("salexp")
+
+
+class InputError(ValueError):
+    """Bad input. The message names the value and the cause; the command line exits with status 2."""
+
+
+class RunError(RuntimeError):
+    """Good input that could not be finished, as when a disk is full; the command line exits with status 1."""
+
+
+def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
+    """The error for a name that is not among `choices`, suggesting the nearest."""
+    options = list(choices)
+    near = difflib.get_close_matches(str(name), options, n=1)
+    hint = f" Did you mean {near[0]}?" if near else ""
+    return InputError(f"unknown {what} {name!r}.{hint} Choices: {', '.join(options) or 'none'}")

@@ -1,0 +1,1 @@
+"""Ways to find an error rate: a cell in, a tally out."""

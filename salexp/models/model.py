@@ -1,0 +1,157 @@
+"""The one model type: two Bayesian networks on one graph that differ only on the salient set."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from salexp.errors import InputError
+from salexp.parameters import show
+
+MAX_TABLE_CELLS = 1 << 16
+SUM_TOLERANCE = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """One column's law given its parents: ``laws[class, *parents' symbols, symbol]``, class 0 being P."""
+
+    parents: tuple[int, ...]
+    laws: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Laws P and Q on `d` columns, of which the first `k` are salient.
+
+    `nodes` describes the leading columns, parents before children. Past the first `k`, a node has one law
+    for both classes. All later columns are iid `noise`, held as a count, so a huge `d` costs nothing.
+    """
+
+    d: int
+    k: int
+    nodes: tuple[Node, ...]
+    noise: np.ndarray
+
+    def __post_init__(self) -> None:
+        if self.k > self.d:
+            raise InputError(f"k={self.k} is more than d={self.d}")
+
+    @property
+    def alphabet(self) -> int:
+        return len(self.noise)
+
+    @property
+    def iid_noise(self) -> bool:
+        """Whether every column outside the salient set is iid noise."""
+        return len(self.nodes) == self.k
+
+    @cached_property
+    def salient(self) -> np.ndarray:
+        """P_S and Q_S, as ``[class, *symbols]``."""
+        return self.marginal(range(self.k))
+
+    def marginal(self, columns: Sequence[int]) -> np.ndarray:
+        """The joint law of `columns` under P and Q, as ``[class, *symbols]`` in the order given."""
+        table_cells(self.alphabet, len(columns))
+        needed = set(columns)
+        stack = list(columns)
+        while stack:
+            fresh = set(self.node(stack.pop()).parents) - needed
+            needed |= fresh
+            stack.extend(fresh)
+        # Variable elimination, children first. Axis -1 is the class.
+        factors = [((-1, *self.node(c).parents, c), self.node(c).laws) for c in needed]
+        for column in sorted(needed - set(columns), reverse=True):
+            touching = [factor for factor in factors if column in factor[0]]
+            factors = [factor for factor in factors if column not in factor[0]]
+            kept = tuple(sorted({axis for axes, _ in touching for axis in axes} - {column}))
+            factors.append((kept, _contract(touching, kept)))
+        return _contract([((-1,), np.ones(2)), *factors], (-1, *columns))
+
+    def node(self, column: int) -> Node:
+        """The node of any column, noise included."""
+        return self.nodes[column] if column < len(self.nodes) else Node((), np.stack([self.noise] * 2))
+
+    @cached_property
+    def laws_key(self) -> str:
+        """A digest of everything but `d`, rounded so that machines agree on it."""
+        mantissa, exponent = np.frexp(np.concatenate([self.noise, *(n.laws.ravel() for n in self.nodes)]))
+        rounded = np.ldexp(np.round(np.ldexp(mantissa, 40)), exponent - 40).astype("<f8")
+        graph = repr((self.k, self.alphabet, [node.parents for node in self.nodes]))
+        return hashlib.sha256(graph.encode() + rounded.tobytes()).hexdigest()[:32]
+
+
+def _contract(factors: list[tuple[tuple[int, ...], np.ndarray]], kept: tuple[int, ...]) -> np.ndarray:
+    label = {axis: i for i, axis in enumerate({axis for axes, _ in factors for axis in axes})}
+    operands = [part for axes, table in factors for part in (table, [label[axis] for axis in axes])]
+    return np.einsum(*operands, [label[axis] for axis in kept])
+
+
+def table_cells(alphabet: int, k: int) -> int:
+    """The size of a table on `k` columns, refused past the limit."""
+    if k > 64 or alphabet**k > MAX_TABLE_CELLS:
+        raise InputError(
+            f"k={show(k)} columns of {alphabet} symbols make a table past the limit of {MAX_TABLE_CELLS} "
+            "cells; lower k, or use family=tree with decoder=tree"
+        )
+    return alphabet**k
+
+
+def as_law(name: str, values: ArrayLike) -> np.ndarray:
+    """`values` as a flat probability table, or an InputError that says what is wrong with them."""
+    law = np.asarray(values, dtype=float).ravel()
+    if not (law >= 0).all():
+        raise InputError(f"{name} has the negative or undefined entry {law[~(law >= 0)][0]:g}")
+    if abs(law.sum() - 1) > SUM_TOLERANCE:
+        raise InputError(f"{name} sums to {law.sum():.10g}, not 1")
+    return law / law.sum() + 0.0
+
+
+def table_model(p: ArrayLike, q: ArrayLike, noise: ArrayLike, *, d: int, k: int) -> Model:
+    """The model with salient tables `p` and `q` and iid `noise` in the other columns.
+
+    Parameters
+    ----------
+    p, q : array_like
+        A**k probabilities each, in C order.
+    noise : array_like
+        The law of one noise column; its length is the alphabet size A.
+    d, k : int
+        The numbers of columns and of salient columns.
+    """
+    noise_law = as_law("family.noise", noise)
+    alphabet = len(noise_law)
+    if not 2 <= alphabet <= 255:
+        raise InputError(f"family.noise has length {alphabet}; it needs from 2 to 255 entries")
+    cells = table_cells(alphabet, k)
+    laws = {"family.p": as_law("family.p", p), "family.q": as_law("family.q", q)}
+    for name, law in laws.items():
+        if len(law) != cells:
+            raise InputError(
+                f"{name} has length {len(law)}, but k={k} columns of {alphabet} symbols need {cells} entries"
+            )
+    joint = np.stack(list(laws.values())).reshape(2, *[alphabet] * k)
+    nodes = []
+    for column in reversed(range(k)):
+        parents = joint.sum(axis=-1, keepdims=True)
+        given = np.divide(joint, parents, out=np.full_like(joint, 1 / alphabet), where=parents > 0)
+        nodes.append(Node(tuple(range(column)), given))
+        joint = parents[..., 0]
+    return Model(d, k, tuple(reversed(nodes)), noise_law)
+
+
+def log_law(law: np.ndarray) -> np.ndarray:
+    """Logarithms of laws on the last axis, keeping the digits of an entry such as 1 - 1e-100."""
+    likely = law > 0.5
+    rest = np.where(likely, 0, law).sum(axis=-1, keepdims=True)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(likely, np.log1p(-rest), np.log(law))
+
+
+def entropy(law: np.ndarray) -> np.ndarray:
+    """The entropy of laws on the last axis, in nats."""
+    return -(law * np.where(law > 0, log_law(law), 0)).sum(axis=-1) + 0.0

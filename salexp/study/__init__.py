@@ -1,0 +1,1 @@
+"""Settings, sweeps, the runner and the store."""

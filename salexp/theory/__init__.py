@@ -1,0 +1,1 @@
+"""Divergences, error exponents and bounds."""
