@@ -78,7 +78,7 @@ def code(table: Table, n_p: int, classes: tuple[str, str], coding: Coding, ignor
     census = _Census.of(ordered, ends_run, values)
 
     leave_out(plink_columns(names), "PLINK's details of the person")
-    leave_out(_row_ids(table, n_p, census, is_kept), "row ids")
+    leave_out(_row_ids(table, n_p, census, is_kept), "row ids, or text that hardly repeats")
     if not ignored:
         leave_out(_class_labels(table, n_p, census), "the label itself")
 

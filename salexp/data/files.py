@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from salexp.data.layout import Layout, Row, find_layout, first_lines, split
+from salexp.data.layout import Layout, Row, find_layout, first_lines, is_blank, split
 from salexp.data.table import ROW_NAMES, Table, counted, some
 from salexp.data.values import decimal_mark, interpret, is_number
 from salexp.errors import InputError
@@ -88,11 +88,12 @@ def _data_rows(lines: Iterable[str], layout: Layout, notes: list[str]) -> Iterat
     """The rows of the table, all of one width. Adds a note about any other lines."""
     width, skipped = len(layout.names), []
     closing: list[tuple[int, Row]] = []  # rows that are a footer unless data follows
-    first_cells: set[str] = set()
+    first_cells: set[str] = set()  # a footer does not start as a row of data did
     for line, last, row in split(lines, layout.separator, layout.first_line):
         if last > line and _swallows_rows(row, layout):
             raise InputError(f"a quote on line {line} is not closed")
-        if (width > 1 and row == layout.header) or (row[0].startswith("#") and len(row) != width):
+        is_comment = row[0].startswith("#") and len(row) != width
+        if is_comment or is_blank(row) or (width > 1 and row == layout.header):
             skipped.append(line)
         elif row[0] not in first_cells and _could_be_footer(row, width):
             closing.append((line, row))
@@ -105,7 +106,9 @@ def _data_rows(lines: Iterable[str], layout: Layout, notes: list[str]) -> Iterat
             yield row if len(row) == width else _fitted(row, width, line)
     skipped += [line for line, _ in closing]
     if skipped:
-        notes.append(f"skipped a repeated header, comment, total or footer on line {some(skipped)}")
+        notes.append(
+            f"skipped line {some(sorted(skipped))} (empty cells, a comment, header, total or footer)"
+        )
 
 
 def _swallows_rows(row: Row, layout: Layout) -> bool:
@@ -115,14 +118,14 @@ def _swallows_rows(row: Row, layout: Layout) -> bool:
 
 
 def _could_be_footer(row: Row, width: int) -> bool:
-    is_phrase, is_alone = " " in row[0].strip(), not any(map(str.strip, row[1:]))
+    is_phrase, is_alone = " " in row[0].strip(), is_blank(row[1:])
     if len(row) < width:
         return (is_phrase or is_alone) and not is_number(row[0])
     return width > 1 and (bool(_SUMMARY.fullmatch(row[0])) or (is_phrase and is_alone))
 
 
 def _fitted(row: Row, width: int, line: int) -> Row:
-    if len(row) < width or any(map(str.strip, row[width:])):
+    if len(row) < width or not is_blank(row[width:]):
         raise InputError(
             f"line {line} has {counted(len(row), 'cell')}, but the table has {counted(width, 'column')}. "
             "Give every row a cell for each column, and quote cells that hold the separator"

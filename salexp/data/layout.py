@@ -7,12 +7,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from salexp.data.table import ROW_NAMES
+from salexp.data.labels import LABEL_NAMES
+from salexp.data.table import ROW_NAMES, loosely
 from salexp.data.values import is_number, meaning, tidy
 from salexp.errors import InputError
 
 SEPARATORS = "\t;,|"  # a tie goes to the earlier, since commas also turn up inside cells
 _COMMENT = ("##", "# ")
+_WORDS_IN_A_PHRASE = 3
 _FEWEST_LINES, _MOST_LINES, _ENOUGH_CHARACTERS = 20, 200, 100_000
 
 Row = list[str]
@@ -28,16 +30,20 @@ class Layout:
 
 
 def split(lines: Iterable[str], separator: str, above: int = 0) -> Iterator[tuple[int, int, Row]]:
-    """Each row that is not blank, after the numbers of its first and last lines."""
+    """Each row, after the numbers of its first and last lines."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     last = above
     try:
         for row in reader:
             first, last = last + 1, above + reader.line_num
-            if any(map(str.strip, row)):
+            if row:
                 yield first, last, row
     except csv.Error as error:
         raise InputError(f"line {last + 1} has an unclosed quote or an unknown separator ({error})") from None
+
+
+def is_blank(cells: Row) -> bool:
+    return not any(map(str.strip, cells))
 
 
 def first_lines(lines: Iterable[str]) -> list[str]:
@@ -60,14 +66,16 @@ def find_layout(head: list[str]) -> Layout:
     while top + 1 < len(head) and head[top].startswith(_COMMENT) and head[top + 1].startswith(_COMMENT):
         top += 1
     separator = declared[1] if declared else _separator(head[top:])
-    sample = list(split(head[top:], separator, top))
-    if not sample:
+    sample = [each for each in split(head[top:], separator, top) if not is_blank(each[2])]
+    if not any(cell.strip(SEPARATORS) for _, _, row in sample for cell in row):
         raise InputError("the file is empty")
     at = _top_row(sample)
     first, last, row = sample[at]
     notes = []
     if at or top > start:
         notes.append(f"skipped the text above line {first}, where the table starts")
+    if separator == " " and len(row) <= _WORDS_IN_A_PHRASE:
+        notes.append("split the lines at spaces; quote cells that hold a space")
     below = [other for _, _, other in sample[at + 1 :] if other != row or len(row) == 1]
     if _is_data(row, below, first):
         notes.append("found no header, so the columns are named 0, 1, …; add a line of names to change that")
@@ -84,7 +92,7 @@ def _separator(lines: list[str]) -> str:
         if not any(separator in line for line in lines):
             return 0
         try:
-            rows = [row for _, _, row in split(lines, separator)]
+            rows = [row for _, _, row in split(lines, separator) if not is_blank(row)]
         except InputError:
             return 0
         widths = Counter(len(row) for row in rows if len(row) > 1)
@@ -94,7 +102,9 @@ def _separator(lines: list[str]) -> str:
     best = max(shares, key=shares.__getitem__)
     if shares[best]:
         return best
-    return " " if agreement(" ") > 0.5 else "\t"
+    words = [len(line.split()) for line in lines if line.strip()] or [1]
+    is_one_column_of_phrases = words[0] == 1 and max(words) <= _WORDS_IN_A_PHRASE
+    return " " if agreement(" ") > 0.5 and not is_one_column_of_phrases else "\t"
 
 
 def _filled(row: Row) -> int:
@@ -117,27 +127,31 @@ def _recurs(row: Row, below: list[Row]) -> Iterator[bool]:
 
 
 def _top_row(sample: list[tuple[int, int, Row]]) -> int:
-    """The first row that is no title: it is full, or nearly so with no better header under it."""
+    """The first row that is no title. A row in doubt is a title if a better header follows it."""
     rows = [row for _, _, row in sample]
-    full = sorted(map(_filled, rows))[len(rows) * 3 // 4]
-    for at, row in enumerate(rows[:-1]):
-        filled, following, rest = _filled(row), rows[at + 1], rows[at + 2 :]
-        has_gap = sample[at + 1][0] > sample[at][1] + 1
-        if filled >= full and not row[0].startswith(_COMMENT) and not (has_gap and full > 1):
-            return at
-        named = [cell for cell in following if cell.strip()]
-        header_follows = (
-            len(rest) > 1
-            and len(named) >= filled
-            and not any(map(is_number, named))
-            and not any(
-                again and cell for again, cell in zip(_recurs(following, rest), following, strict=True)
-            )
+    full, reach = sorted(map(_filled, rows))[len(rows) * 3 // 4], _reach(rows)
+    gaps = [first > last + 1 for (_, last, _), (first, _, _) in pairwise(sample)]
+    for at, (row, following) in enumerate(pairwise(rows)):
+        filled = _filled(row)
+        if len(row) < reach - 1 or (filled == 1 < full and (full > 2 or " " in row[0].strip())):
+            continue
+        is_in_doubt = (
+            not full <= filled <= reach
+            or row[0].startswith(_COMMENT)
+            or (reach > 1 and gaps[at : at + 2] == [True, False])
+            or not LABEL_NAMES.isdisjoint(loosely(cell) for cell in following if len(cell) > 1)
         )
-        is_short = len(row) < _reach(rows) - 1 or (filled == 1 and full > 2)
-        if not header_follows and not is_short:
+        if not (
+            is_in_doubt and _filled(following) >= min(filled, full) and _is_header(following, rows[at + 2 :])
+        ):
             return at
     return 0
+
+
+def _is_header(row: Row, below: list[Row]) -> bool:
+    """Whether a row holds only words that the rows below never repeat."""
+    cells = zip(row, _recurs(row, below), strict=True)
+    return len(below) > 1 and not any(cell.strip() and (again or is_number(cell)) for cell, again in cells)
 
 
 def _is_data(row: Row, below: list[Row], line: int) -> bool:

@@ -77,4 +77,6 @@ def _matched(p: Table, q: Table, coding: Coding) -> tuple[Table, Table, Coding]:
         )
     position = {name: column for column, name in enumerate(q_names)}
     q = replace(q, names=p.names, cells=q.cells[:, [position.get(name, 0) for name in p.names]])
+    if ROW_NAMES in lone - excluded:
+        q = replace(q, notes=(*q.notes, f"left out {ROW_NAMES}, which only one table has"))
     return p, q, replace(coding, exclude=tuple(known & (excluded | lone)))

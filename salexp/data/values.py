@@ -16,6 +16,8 @@ _CASELESS = frozenset(("true", "false", "yes", "no"))
 _EXACT_DIGITS = 15
 
 _GROUPED = r"[-+]?(?:\d+|[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+)(?:{mark}\d+)?(?:[eE][-+]?\d+)?"
+# Only with decimals, since (1) and 1- are as likely to be codes.
+_ACCOUNTANTS_MINUS = re.compile(r"\((.*[.,]\d+)\)|(.*[.,]\d+)-")
 _NOTATIONS = {
     ".": re.compile(_GROUPED.format(group=",", mark=r"\.")),
     ",": re.compile(_GROUPED.format(group=".", mark=",")),
@@ -101,5 +103,7 @@ def interpret(texts: Sequence[str], mark: str = ".") -> tuple[Values, np.ndarray
 
 
 def _bare(text: str) -> str:
-    """A formatted number without its currency or per cent sign, and with a plain minus and plain spaces."""
-    return " ".join(text.replace("−", "-").split()).strip("%$€£¥ ")
+    """A formatted number in plain characters, without its currency or per cent sign."""
+    plain = unicodedata.normalize("NFKC", text).replace("−", "-").strip().strip("%$€£¥ ")
+    negative = _ACCOUNTANTS_MINUS.fullmatch(plain)
+    return f"-{negative[1] or negative[2]}" if negative else plain
