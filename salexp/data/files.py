@@ -9,6 +9,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, count
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -73,10 +74,11 @@ def _read(file: io.BufferedReader) -> tuple[Layout, np.ndarray, list[str], list[
 
         # Each distinct spelling is interpreted once, so a cell costs one look-up and no Python step.
         spellings: defaultdict[str, int] = defaultdict(count().__next__)
-        index_of, pack, cells = spellings.__getitem__, struct.Struct(f"{width}I").pack, bytearray()
+        pack, cells = struct.Struct(f"{width}I").pack, bytearray()
         rows_between_checks = max(1, _CELLS_BETWEEN_CHECKS // width)
         for number, row in enumerate(_data_rows(chain(head[layout.first_line :], lines), layout, notes), 1):
-            cells += pack(*map(index_of, row))
+            indices = itemgetter(*row)(spellings)  # a third faster than map, but bare for one cell
+            cells += pack(*indices) if width > 1 else pack(indices)
             if number % rows_between_checks == 0:
                 _check_size(file, number * width, len(spellings))
     if not cells:
