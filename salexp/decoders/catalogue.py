@@ -1,0 +1,79 @@
+"""The decoders by name: what each accepts and costs, and how to set one up for a sample.
+
+This module does not import numba, so a study can be checked and refused before anything is compiled.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+
+from salexp.models.model import Model
+from salexp.parameters import Within
+from salexp.plugins import Plugin
+
+if TYPE_CHECKING:
+    from salexp.data.packed import Packed
+
+Smoothing = Annotated[float, Within(0, 1e6)]
+EXHAUSTIVE = ("esd", "esd_sym", "mld", "bayes")
+
+
+@dataclass(frozen=True)
+class Decoder:
+    name: str
+    smoothing: float = 0.0
+    plugin: Plugin | None = None
+
+    @property
+    def kind(self) -> str:
+        """The built-in decoder's name; a plug-in cannot pass for one by its label."""
+        return "plugin" if self.plugin else self.name
+
+    @property
+    def identity(self) -> object:
+        """Everything about the decoder that decides its answers."""
+        return self.plugin.identity if self.plugin else [self.name, self.smoothing]
+
+    def candidates(self, d: int, k: int) -> int:
+        """How many tables one decoding scores."""
+        if self.kind in EXHAUSTIVE:
+            return math.comb(d, k)
+        return {"tree": d * d, "greedy": d * k}.get(self.kind, d)
+
+    def compiled(self, sample: "Packed", k: int, halt: np.ndarray, model: Model | None = None) -> Any:
+        """The decoder as a named tuple whose `decode` method kernels can call."""
+        from salexp.decoders.baselines import baseline_for
+        from salexp.decoders.exhaustive import search_for
+        from salexp.decoders.leaders import leaders_for
+        from salexp.decoders.scores import score_for
+        from salexp.decoders.tree import tree_for
+
+        score = score_for(self.score_name, sample.n_p, sample.n_q, self.smoothing, model)
+        if self.name in EXHAUSTIVE:
+            return search_for(sample, score, leaders_for(k), halt)
+        if self.name == "tree":
+            return tree_for(sample, k, score, halt)
+        return baseline_for(sample, k, self.name == "greedy", score, halt)
+
+    @property
+    def score_name(self) -> str:
+        return {"tree": "esd", "marginal": "mld", "greedy": "mld"}.get(self.name, self.name)
+
+
+def _plain(name: str) -> Callable[..., Decoder]:
+    return lambda: Decoder(name)
+
+
+def _smoothed(name: str) -> Callable[..., Decoder]:
+    def decoder(*, smoothing: Smoothing = 0.0) -> Decoder:
+        return Decoder(name, smoothing)
+
+    return decoder
+
+
+DECODERS = {name: _smoothed(name) for name in ("esd", "esd_sym", "tree")} | {
+    name: _plain(name) for name in ("mld", "bayes", "marginal", "greedy")
+}
