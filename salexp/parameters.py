@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
+from os import PathLike
+from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -86,6 +88,10 @@ def convert(key: str, value: Any, annotation: Any) -> Any:
         raise InputError(f"{key}={show(value)} must be true or false")
     if kind in (int, float):
         return _number(key, value, kind)
+    if kind is Path:
+        if value in (None, ""):
+            raise InputError(f"{key} needs a path")
+        return Path(value if isinstance(value, PathLike) else str(value)).expanduser()
     return str(value) if kind is str else value
 
 

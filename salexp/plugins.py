@@ -2,12 +2,12 @@
 
 import hashlib
 import importlib.util
+import inspect
 import sys
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
-from importlib.machinery import PathFinder
+from functools import cache, cached_property
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -32,9 +32,17 @@ class Plugin:
             raise unknown(f"function in {self.path}:", self.name, own)
         return getattr(module, self.name)
 
+    @cached_property
+    def parameters(self) -> tuple[str, ...]:
+        return tuple(inspect.signature(self.function).parameters)
+
+    @property
+    def digest(self) -> str:
+        return "s" + hashlib.sha256(self.source).hexdigest()[:15]
+
     @property
     def identity(self) -> list[str]:
-        return [self.name, hashlib.sha256(self.source).hexdigest(), repr(self.settings)]
+        return [self.name, self.digest, repr(self.settings)]
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         function = self.function
@@ -47,20 +55,16 @@ class Plugin:
 
 
 def find_plugin(target: str, folders: tuple[Path, ...]) -> Plugin:
-    """The plug-in `module.function` or `file.py:function`, looked for in `folders` and then among packages."""
+    """The plug-in `module.function` or `file.py:function`, in `folders` or else on the import path."""
     where, _, name = target.rpartition(":" if ":" in target else ".")
     relative = where if where.endswith(".py") else where.replace(".", "/") + ".py"
-    installed = PathFinder.find_spec(where.partition(".")[0]) if where else None
-    roots = [*folders, *(Path(p).parent for p in (installed and installed.submodule_search_locations) or ())]
-    candidates = [root / relative for root in roots] + (
-        [Path(installed.origin)] if installed and installed.origin and "." not in where else []
-    )
-    for path in candidates:
+    for root in (*folders, *map(Path, sys.path)):
+        path = root / relative
         if path.is_file():
             return Plugin(str(path.resolve()), path.read_bytes(), name)
     raise InputError(
         f"_target_={target} must be module.function or file.py:function, but there is no {relative} "
-        f"in {' or '.join(map(str, folders))} or among the installed packages"
+        f"in {' or '.join(map(str, folders))} or on the import path"
     )
 
 

@@ -4,24 +4,15 @@ A draw is a function of a key and an index (the SplitMix64 generator, entered at
 data do not depend on the batch, the worker or the memory layout that it falls in.
 """
 
-import hashlib
 from typing import Any
 
 import numpy as np
 
 from salexp.data.jit import inline
 
-# Raise this with any change to the rows, placements or tie-breaks that a seed gives.
-STREAM_VERSION = 1
-
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND_MULTIPLIER = np.uint64(0x94D049BB133111EB)
-
-
-def key_of(*parts: object) -> np.uint64:
-    """A stream's key, from whatever names it."""
-    return np.uint64(int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:8], "little"))
 
 
 @inline

@@ -4,12 +4,15 @@ This module does not import numba, so a study can be checked and refused before 
 """
 
 import math
+import operator
+import reprlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
+from salexp.errors import InputError
 from salexp.models.model import Model
 from salexp.parameters import Within
 from salexp.plugins import Plugin
@@ -61,6 +64,23 @@ class Decoder:
     @property
     def score_name(self) -> str:
         return {"tree": "esd", "marginal": "mld", "greedy": "mld"}.get(self.name, self.name)
+
+
+def plugin_choice(plugin: Plugin, x: np.ndarray, y: np.ndarray, k: int, tie_key: int) -> tuple[int, ...]:
+    """The columns that a user's decoder picks, checked and sorted."""
+    extras = {"rng": np.random.default_rng(tie_key)} if "rng" in plugin.parameters else {}
+    # Wide integers, so that a user's arithmetic on symbols cannot overflow.
+    answer = plugin(x.astype(np.int64), y.astype(np.int64), k, **extras)
+    try:
+        columns = sorted(map(operator.index, answer if np.iterable(answer) else [answer]))
+    except TypeError:
+        columns = []
+    if not (len(columns) == len(set(columns)) == k and columns[0] >= 0 and columns[-1] < x.shape[1]):
+        raise InputError(
+            f"the plug-in {plugin.name} returned {reprlib.repr(answer)}; a decoder must return k={k} "
+            f"different column numbers from 0 to {x.shape[1] - 1}"
+        )
+    return tuple(columns)
 
 
 def _plain(name: str) -> Callable[..., Decoder]:

@@ -1,0 +1,2 @@
+# A dask scheduler's address, or null for a cluster on this machine's loopback.
+address: null

@@ -1,0 +1,2 @@
+# Exhaustive search on the symmetrised KL divergence.
+smoothing: 0.0

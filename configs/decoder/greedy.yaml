@@ -1,0 +1,2 @@
+# Forward selection on the mld score.
+name: greedy

@@ -1,0 +1,2 @@
+# The k best single columns.
+name: marginal

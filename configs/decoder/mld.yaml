@@ -1,0 +1,2 @@
+# Maximum likelihood: the set with the most mutual information with the class.
+name: mld

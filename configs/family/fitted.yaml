@@ -1,0 +1,7 @@
+# Estimated from your own table, read as by salexp decode.
+data: ???
+label: null
+positive: null
+bins: 3
+include: []
+exclude: []

@@ -1,0 +1,3 @@
+# Q is uniform; P moves delta of its mass to the cells whose symbols sum to 0.
+delta: 0.5
+alphabet: 2

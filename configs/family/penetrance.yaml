@@ -1,0 +1,4 @@
+# Cases and controls under Hardy-Weinberg equilibrium. The default is a two-locus XOR model.
+penetrance: [0.05, 0.199, 0.05, 0.199, 0.05, 0.199, 0.05, 0.199, 0.05]
+maf: [0.5]
+noise_maf: null

@@ -1,0 +1,4 @@
+# Tables drawn from the seed, with log-likelihood ratios within ±L.
+L: 2.0
+seed: 0
+alphabet: 2

@@ -1,0 +1,5 @@
+# Any salient tables, with noise so rare that (d - k) H(noise) = M k.
+M: 1.0
+p: null
+q: null
+alphabet: 2

@@ -1,0 +1,2 @@
+# d = e^(n rate)
+rate: 0.05

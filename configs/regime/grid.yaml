@@ -1,0 +1,2 @@
+# n, d and k as given.
+name: grid

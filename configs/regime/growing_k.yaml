@@ -1,0 +1,2 @@
+# The largest k with n > exp(2 k ln A / (1 - epsilon)).
+epsilon: 0.1

@@ -1,0 +1,2 @@
+# d = n^gamma
+gamma: 1.0

@@ -1,0 +1,2 @@
+# n = theta k ln((d - k)/k), plotted against theta. Without theta, n is given or picked.
+theta: null

@@ -1,0 +1,3 @@
+from salexp.cli.main import main
+
+main()

@@ -1,0 +1,4 @@
+from pathlib import Path
+
+
+def fitted(d, k=2, *, data: Path): ...

@@ -1,0 +1,94 @@
+"""Plain simulation: draw rows, decode them, and count the errors."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from salexp.data.jit import kernel
+from salexp.data.lanes import LANES
+from salexp.data.packed import unpack
+from salexp.decoders.catalogue import plugin_choice
+from salexp.decoders.dispatch import decode, decode_sample
+from salexp.estimators.cell import Cell
+from salexp.estimators.costs import across_trials
+from salexp.estimators.tallies import Errors
+from salexp.models.sampling import Sampler, assemble, draw_nodes, draw_trial, sampler_for, start_trials
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One trial's rows from P and from Q, and its sets as sorted column numbers."""
+
+    x: np.ndarray
+    y: np.ndarray
+    salient: tuple[int, ...]
+    decoded: tuple[int, ...]
+
+
+def simulate(cell: Cell, first: int, count: int, max_errors: int | None, halt: np.ndarray) -> Errors:
+    """Run `count` trials from number `first` on, or fewer once `max_errors` of them have erred."""
+    model = cell.model
+    together = across_trials(model, cell.n + cell.n_q, cell.decoder)
+    sampler = sampler_for(model, cell.n, cell.n_q, cell.stream, together)
+    missed = np.zeros(count, np.uint16 if model.k < 2**16 else np.uint32)
+    if cell.decoder.plugin:
+        ran = errors = 0
+        while ran < count and errors != max_errors:
+            trial = _one_trial(cell, sampler, first + ran, halt)
+            missed[ran] = len(set(trial.salient) - set(trial.decoded))
+            errors, ran = errors + bool(missed[ran]), ran + 1
+    else:
+        decoder = cell.decoder.compiled(sampler.sample, model.k, halt, model)
+        ran = _run_trials(
+            sampler, decoder, first, max_errors or -1, np.zeros((LANES, model.k), np.int64), missed
+        )
+    positions = np.flatnonzero(missed[:ran])
+    return Errors(ran, positions.astype(np.int32), missed[positions])
+
+
+def replay(cell: Cell, number: int, halt: np.ndarray) -> Trial:
+    """The trial with that number, counting from 0."""
+    return _one_trial(cell, sampler_for(cell.model, cell.n, cell.n_q, cell.stream, False), number, halt)
+
+
+def _one_trial(cell: Cell, sampler: Sampler, number: int, halt: np.ndarray) -> Trial:
+    k = cell.model.k
+    draw_trial(sampler, number)
+    x, y = unpack(sampler.sample)
+    if cell.decoder.plugin:
+        decoded = plugin_choice(cell.decoder.plugin, x, y, k, int(sampler.tie_keys[0]))
+    else:
+        chosen = np.zeros((1, k), np.int64)
+        decoder = cell.decoder.compiled(sampler.sample, k, halt, cell.model)
+        decode_sample(decoder, sampler.sample, sampler.tie_keys, chosen)
+        decoded = tuple(sorted(chosen[0].tolist()))
+    return Trial(x, y, tuple(sorted(sampler.places[0, :k].tolist())), decoded)
+
+
+@kernel
+def _run_trials(
+    sampler: Sampler, decoder: Any, first: int, max_errors: int, chosen: np.ndarray, missed: np.ndarray
+) -> int:
+    """Write how many salient columns each trial missed; return the number of trials run."""
+    together, k = sampler.sample.across_trials, chosen.shape[1]
+    errors = 0
+    for trial in range(len(missed)):
+        lane = trial % LANES
+        if lane == 0:
+            start_trials(sampler, first + trial)
+            draw_nodes(sampler)
+        if lane == 0 or not together:
+            assemble(sampler, lane)
+            decode(decoder, sampler.sample, sampler.nodes, sampler.tie_keys[lane:], chosen)
+            if decoder.halt[0]:
+                return trial
+        found = 0
+        for i in range(k):
+            for j in range(k):
+                found += chosen[lane if together else 0, i] == sampler.places[lane, j]
+        missed[trial] = k - found
+        errors += found < k
+        if errors == max_errors:
+            return trial + 1
+    return len(missed)
