@@ -1,0 +1,192 @@
+"""Table in, figure out. matplotlib is loaded only when something is drawn."""
+
+import io
+import os
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from salexp.errors import InputError
+from salexp.plots.view import MEASURES, View
+from salexp.study.settings import Settings
+from salexp.study.sweep import parts_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+    from salexp.plots.layout import Layout
+    from salexp.plots.sheet import Sheet
+
+ONE_PANEL, MANY_PANELS = 4.6, 7.2  # inches
+MAX_PARTS = 8
+
+
+def plot(
+    frame: "pd.DataFrame",
+    *,
+    x: str | None = None,
+    y: str | None = None,
+    hue: str | Sequence[str] | None = None,
+    panel: str | Sequence[str] | None = None,
+    where: str | Sequence[str] | Mapping[str, Any] | None = None,
+    bounds: str | Sequence[str] | None = None,
+    width: float | None = None,
+    kind: str = "auto",
+    title: str | None = None,
+) -> "Figure":
+    """Draw error rates against whatever was swept, beside the bounds.
+
+    Parameters
+    ----------
+    frame : DataFrame
+        From `salexp.run`, or read from a results.csv.
+    x : str, optional
+        The key on the horizontal axis; by default n, or else the most swept number.
+    y : {"error", "linear", "slope", "overlap"} or str, optional
+        The error probability on a logarithmic or a linear axis, −(1/n)·ln p beside the exponent, or the
+        mean overlap. A swept key, such as "d", gives a phase diagram.
+    hue, panel : str or list of str, optional
+        The keys that tell curves apart, and those that make panels. Any other key that varies is added to
+        one of them, so rows that differ in a parameter are never joined.
+    where : str, list of str or dict, optional
+        The rows to keep, as in ``"decoder=mld,n>=50"`` or ``{"d": [10, 100]}``.
+    bounds : str or list of str, optional
+        Any of "theorem3", "upper", "rate", "theorem5", "lower" and "printed"; or "all" or "none".
+    width : float, optional
+        In inches. The type keeps its size.
+    kind : {"auto", "curves", "phase"}
+        "auto" draws a phase diagram when two numbers each take five values or more.
+    title : str, optional
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        Unknown to pyplot. A notebook shows it, and its `savefig` writes it.
+
+    Raises
+    ------
+    InputError
+        If an argument is not among its choices, which the message lists.
+    """
+    import pandas as pd
+
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"plot takes the data frame that salexp.run returns, not a {type(frame).__name__}")
+    given = {"x": x, "y": y, "hue": hue, "panel": panel, "where": where, "bounds": bounds}
+    given |= {"width": width, "kind": kind, "title": title}  # type: ignore[dict-item]
+    return _figure([_arranged(frame, View.of({f"view.{name}": value for name, value in given.items()}))])
+
+
+def check_view(settings: Settings, cells: Sequence[Settings] = ()) -> None:
+    """Refuse a bad view before any trial. Given each cell's settings, also check the keys that it names."""
+    views = [View.of(part) for part in parts_of(settings).values()]
+    if cells and any(replace(view, title=None, width=None, bounds=None) != View.of({}) for view in views):
+        from salexp.study.table import RESULTS, frame_of
+
+        def of_parameters(view: View) -> View:
+            return replace(view, where=tuple(c for c in view.where if c.key not in RESULTS))
+
+        for rows, view in _parts(frame_of(list(cells)), settings | {"shard": None}):
+            _arranged(rows, of_parameters(view))
+
+
+def save_plots(frame: "pd.DataFrame", settings: Settings, out: Path) -> list[Path]:
+    """Write error_rate.png and .pdf under `out`, with a block for each part of the study."""
+    blocks = [_arranged(rows, view) for rows, view in _parts(frame, settings)]
+    return save_figure(_figure(blocks), out / "error_rate")
+
+
+def save_figure(figure: "Figure", stem: Path) -> list[Path]:
+    """Write `stem`.png and `stem`.pdf, each at one stroke. The same figure gives the same bytes."""
+    paths = []
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    for suffix, metadata in (("png", {"Software": None}), ("pdf", {"CreationDate": None})):
+        content, path = io.BytesIO(), stem.with_name(f"{stem.name}.{suffix}")
+        with house_style():
+            figure.savefig(content, format=suffix, dpi=220, metadata=metadata)
+        scratch = path.with_name(f".{path.name}.{os.getpid()}")
+        try:
+            scratch.write_bytes(content.getvalue())
+            paths.append(scratch.replace(path))
+        finally:
+            scratch.unlink(missing_ok=True)
+    return paths
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """matplotlib's defaults, whatever the user's own are, which come back afterwards."""
+    from matplotlib import style
+
+    # Journals refuse the default Type 3 fonts.
+    with style.context(["default", {"pdf.fonttype": 42, "hatch.linewidth": 0.4}]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
+def draw_part(
+    sheet: "Sheet", frame: "pd.DataFrame", settings: Settings, aspect: float = 0.62
+) -> list["Axes"]:
+    """Add one part of a study to `sheet`, as its `view.*` keys ask."""
+    return _draw(sheet, *_arranged(frame, View.of(settings)), aspect)
+
+
+def _parts(frame: "pd.DataFrame", settings: Settings) -> list[tuple["pd.DataFrame", View]]:
+    views = {name: View.of(part) for name, part in parts_of(settings).items()}
+    if None in views or "part" not in frame:
+        parts = [(frame, next(iter(views.values())))]
+    else:
+        # The store can hold rows of other studies, which no part describes.
+        names = frame["part"].astype(object).where(frame["part"].notna(), "").astype(str)
+        parts = []
+        for name in dict.fromkeys([*filter(set(names).__contains__, views), *names]):
+            view = views.get(name) or View.of({})
+            parts.append((frame[names == name], replace(view, title=view.title or name)))
+    return [(rows, _for_shard(rows, view) if settings.get("shard") else view) for rows, view in parts]
+
+
+def _for_shard(rows: "pd.DataFrame", view: View) -> View:
+    """A shard may lack the columns, the rows or the second axis that the whole study's view needs."""
+    try:
+        _arranged(rows, view)
+    except InputError:
+        return replace(View.of({}), y=view.y if view.y in MEASURES else None, title=view.title)
+    return view
+
+
+def _arranged(frame: "pd.DataFrame", view: View) -> tuple["Layout | None", View]:
+    from salexp.plots.layout import arrange
+
+    return None if frame.empty else arrange(frame, view), view
+
+
+def _figure(blocks: list[tuple["Layout | None", View]]) -> "Figure":
+    from salexp.plots.sheet import Sheet
+
+    blocks = blocks or [(None, View.of({}))]
+    panelled = any(layout and len(layout.groups(layout.panel, layout.frame)) > 1 for layout, _ in blocks)
+    width = next((view.width for _, view in blocks if view.width), MANY_PANELS if panelled else ONE_PANEL)
+    with house_style():
+        sheet = Sheet(width)
+        for layout, view in blocks[:MAX_PARTS]:
+            _draw(sheet, layout, view, 0.72)
+        if len(blocks) > MAX_PARTS:
+            sheet.text(f"The first {MAX_PARTS} of {len(blocks)} parts are drawn.")
+        return sheet.finish()
+
+
+def _draw(sheet: "Sheet", layout: "Layout | None", view: View, aspect: float) -> list["Axes"]:
+    from salexp.plots.curves import draw_curves
+    from salexp.plots.phase import draw_phase
+
+    sheet.heading(view.title or "")
+    if layout is None or layout.frame.empty:
+        sheet.text("There are no rows to draw.")
+        return []
+    sheet.text(layout.caption)
+    return (draw_phase if layout.is_phase else draw_curves)(sheet, layout, view.bounds, aspect)
