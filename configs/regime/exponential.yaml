@@ -1,2 +1,2 @@
 # d = e^(n rate)
-rate: 0.05
+rate: 0.4

@@ -44,12 +44,17 @@ class Curve:
     def default_range(self, decoders: list[Decoder], method: str, ratio: float) -> list[int]:
         """Values of n over which the error falls, as far as theory can guess and `method` can afford."""
         self.at(self._first_n())
-        top = max(self._top(decoder, method, ratio) for decoder in decoders)
-        first = self._first_n()
+        tops = [self._top(decoder, method, ratio) for decoder in decoders]
+        first, top = self._first_n(), max(tops)
         while top > first + 1 and not all(self._affordable(top, each, method, ratio) for each in decoders):
             top = max(first + 1, math.floor(top * 0.9))
         if top - first < EVERY_N_UP_TO:
             return list(range(first, max(top, first + 3) + 1))
+        if top > 2.5 * min(tops):
+            # Even steps would pass over the whole fall of the decoder that needs the fewest rows.
+            low, steps = max(first, min(tops) / 8), 2 * POINTS_IN_RANGE - 5
+            rising = (float(f"{low * (top / low) ** (i / steps):.2g}") for i in range(steps + 1))
+            return sorted({min(max(round(n), first), top) for n in rising})
         rough = (top - first) / POINTS_IN_RANGE
         power = 10 ** math.floor(math.log10(rough))
         step = min((m * power for m in (1, 2, 3, 5, 10)), key=lambda step: abs(math.log(step / rough)))

@@ -21,7 +21,7 @@ def grid(sizes: Sizes) -> Sizes:
     return sizes
 
 
-def exponential(sizes: Sizes, *, rate: Positive = 0.05) -> Sizes:
+def exponential(sizes: Sizes, *, rate: Positive = 0.4) -> Sizes:
     """d = e^(n·rate), rounded."""
     _check_columns(sizes.n * rate)
     return sizes._replace(d=round(math.exp(sizes.n * rate)))
