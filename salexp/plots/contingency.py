@@ -92,10 +92,9 @@ def contingency_figure(
         sheet.legend(entries)  # type: ignore[arg-type]
         if len(cells) < len(occupied):
             rest = " and ".join(f"{100 - share:.3g}%" for share in shares[:, cells].sum(axis=1))
-            sheet.text(
+            sheet.note(
                 f"The {len(cells)} of {len(occupied):,} occupied cells in which the shares differ most. "
-                f"The others hold {rest} of the two classes.",
-                SMALL,
+                f"The others hold {rest} of the two classes."
             )
         return sheet.finish()
 

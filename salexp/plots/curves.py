@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from salexp.plots.layout import MAX_PANELS, Layout, Values, is_numeric, label
 from salexp.plots.marks import MARKS, bound_legend, log10_of, marked, numbers, unguaranteed
 from salexp.plots.scales import Scale, show_decades
-from salexp.plots.sheet import INK, SMALL, Entry, Sheet, key, look, spread
+from salexp.plots.sheet import INK, Entry, Sheet, key, look, spread
 from salexp.plots.view import BOUNDS, MEASURES
 
 MAX_CURVES = 24
@@ -42,13 +42,12 @@ def draw_curves(sheet: Sheet, layout: Layout, bounds: tuple[str, ...] | None, as
             drawn[label((*layout.hue, *layout.panel), (*hue, *values))] = rows
         panel.theory([(rows, styles[hue]) for hue, rows in curves.items() if hue in named], bounds)
         panel.frame()
-    sheet.legend([(key(**styles[hue]), label(layout.hue, hue) or "measured") for hue in named])
+    sheet.legend([(key(**styles[hue]), label(layout.hue, hue) or "error rate") for hue in named])
     sheet.legend(_explanations(layout, drawn, bounds))
     if len(panels) < len(every_panel) or len(named) < len(every_hue):
-        sheet.text(
+        sheet.note(
             f"{len(panels)} of {len(every_panel)} panels and {len(hues)} of {len(every_hue)} series are "
-            f"drawn, {len(named)} with names and bounds; view.where chooses others.",
-            SMALL,
+            f"drawn, {len(named)} with names and bounds; view.where chooses others."
         )
     return grid
 
@@ -75,7 +74,7 @@ def _explanations(layout: Layout, curves: dict[str, pd.DataFrame], bounds: tuple
     rows = pd.concat(curves.values())
     entries: list[Entry] = [(key(dashes=BOUNDS[name].dashes), bound_legend(name, curves)) for name in bounds]
     if "printed" in bounds and unguaranteed(rows).any():
-        entries.append((key(**_DOUBT), "the printed form is not guaranteed to be a bound here"))
+        entries.append((key(**_DOUBT), "here the printed form is not guaranteed"))
     if layout.y == "slope":
         lacking = ": none known for this decoder and model" * bool(rows["exponent"].isna().all())
         entries.append((key(dashes=_EXPONENT), f"the error exponent C{lacking}"))
@@ -186,12 +185,14 @@ class _Panel:
         axes.grid(axis="y", color="#e6e6e6", lw=0.5)
         axes.set_axisbelow(True)
         axes.autoscale_view(scaley=False)
-        low, high = min([0.0, *heights]), max([0.0, *heights])
+        if self.measure != "slope" or len(set(heights)) < 2:
+            heights.append(0.0)
+        low, high = min(heights), max(heights)
         if self.measure == "error":
             show_decades(axes.yaxis)
             low, high = min(low, -0.5), 0
         else:
             axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
-            high = 1 if self.measure == "linear" else high or 1
+            high = 1 if self.measure == "linear" or high == low else high
         margin = high - low
         axes.set_ylim(low - margin * (0.09 if self.measure == "error" else 0.04), high + 0.04 * margin)

@@ -104,18 +104,23 @@ def save_plots(frame: "pd.DataFrame", settings: Settings, out: Path) -> list[Pat
 def save_figure(figure: "Figure", stem: Path) -> list[Path]:
     """Write `stem`.png and `stem`.pdf, each at one stroke. The same figure gives the same bytes."""
     paths = []
-    stem.parent.mkdir(parents=True, exist_ok=True)
     for suffix, metadata in (("png", {"Software": None}), ("pdf", {"CreationDate": None})):
         content, path = io.BytesIO(), stem.with_name(f"{stem.name}.{suffix}")
         with house_style():
             figure.savefig(content, format=suffix, dpi=220, metadata=metadata)
-        scratch = path.with_name(f".{path.name}.{os.getpid()}")
-        try:
-            scratch.write_bytes(content.getvalue())
-            paths.append(scratch.replace(path))
-        finally:
-            scratch.unlink(missing_ok=True)
+        paths.append(write_file(path, content.getvalue()))
     return paths
+
+
+def write_file(path: Path, content: bytes) -> Path:
+    """Replace a file at one stroke, so that a reader or a kill meets the old one or the new."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        scratch.write_bytes(content)
+        return scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -127,13 +132,6 @@ def house_style() -> Iterator[None]:
     with style.context(["default", {"pdf.fonttype": 42, "hatch.linewidth": 0.4}]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield
-
-
-def draw_part(
-    sheet: "Sheet", frame: "pd.DataFrame", settings: Settings, aspect: float = 0.62
-) -> list["Axes"]:
-    """Add one part of a study to `sheet`, as its `view.*` keys ask."""
-    return _draw(sheet, *_arranged(frame, View.of(settings)), aspect)
 
 
 def _parts(frame: "pd.DataFrame", settings: Settings) -> list[tuple["pd.DataFrame", View]]:
@@ -174,19 +172,19 @@ def _figure(blocks: list[tuple["Layout | None", View]]) -> "Figure":
     with house_style():
         sheet = Sheet(width)
         for layout, view in blocks[:MAX_PARTS]:
-            _draw(sheet, layout, view, 0.72)
+            sheet.heading(view.title or "")
+            draw_layout(sheet, layout, view, 0.72)
         if len(blocks) > MAX_PARTS:
             sheet.text(f"The first {MAX_PARTS} of {len(blocks)} parts are drawn.")
         return sheet.finish()
 
 
-def _draw(sheet: "Sheet", layout: "Layout | None", view: View, aspect: float) -> list["Axes"]:
+def draw_layout(sheet: "Sheet", layout: "Layout | None", view: View, aspect: float) -> list["Axes"]:
     from salexp.plots.curves import draw_curves
     from salexp.plots.phase import draw_phase
 
-    sheet.heading(view.title or "")
     if layout is None or layout.frame.empty:
         sheet.text("There are no rows to draw.")
         return []
-    sheet.text(layout.caption)
+    sheet.note(layout.caption)
     return (draw_phase if layout.is_phase else draw_curves)(sheet, layout, view.bounds, aspect)

@@ -91,12 +91,17 @@ def _order(values: Values) -> list[tuple[int, Any]]:
     return [(1, v) if isinstance(v, int | float) else (0 if v is None else 2, str(v)) for v in values]
 
 
-def arrange(frame: pd.DataFrame, view: View) -> Layout:
-    """Complete `view`, so that two rows share a curve only if they differ in nothing but x."""
+def arrange(frame: pd.DataFrame, view: View, results: Sequence[str] = ()) -> Layout:
+    """Complete `view`, so that two rows share a curve only if they differ in nothing but x.
+
+    Every column is a parameter, but for the table's own results and the further `results`.
+    """
     if missing := [name for name in (*NAMES, *RESULTS) if name not in frame and name != "cell"]:
         raise InputError(f"the table has no column {missing[0]}; pass one from salexp.run or results.csv")
     frame = view.rows(frame).reset_index(drop=True)
-    keys = [key for key in _FIRST if key in frame] + [k for k in frame if k not in (*_FIRST, *RESULTS)]
+    keys = [key for key in _FIRST if key in frame] + [
+        k for k in frame if k not in (*_FIRST, *RESULTS, *results)
+    ]
     named = {"view.x": [view.x], "view.y": [view.y], "view.hue": view.hue, "view.panel": view.panel}
     for what, names in named.items():
         choices = [*MEASURES, *keys] if what == "view.y" else keys

@@ -1,12 +1,14 @@
 """What a row or a bound contributes to a plot, and the words that explain it."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from salexp.parameters import show
 from salexp.plots.view import BOUNDS
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # The style of each kind of row that is not a plain estimate, and its legend.
 MARKS: dict[str, tuple[dict[str, Any], str]] = {
@@ -17,11 +19,11 @@ MARKS: dict[str, tuple[dict[str, Any], str]] = {
 }
 
 
-def numbers(rows: pd.DataFrame, column: str) -> np.ndarray:
+def numbers(rows: "pd.DataFrame", column: str) -> np.ndarray:
     return rows[column].to_numpy(float, na_value=np.nan)
 
 
-def log10_of(rows: pd.DataFrame, column: str) -> np.ndarray:
+def log10_of(rows: "pd.DataFrame", column: str) -> np.ndarray:
     """−∞ for 0 and NaN for an empty value. The table's own logarithms come first: they never underflow."""
     with np.errstate(divide="ignore"):
         logs = np.log10(numbers(rows, column))
@@ -29,7 +31,7 @@ def log10_of(rows: pd.DataFrame, column: str) -> np.ndarray:
     return np.where(np.isnan(stored), logs, stored)
 
 
-def marked(rows: pd.DataFrame) -> dict[str, np.ndarray]:
+def marked(rows: "pd.DataFrame") -> dict[str, np.ndarray]:
     """Which rows take each of `MARKS`."""
     rate, high = log10_of(rows, "p_error"), log10_of(rows, "ci_high")
     return {
@@ -40,18 +42,18 @@ def marked(rows: pd.DataFrame) -> dict[str, np.ndarray]:
     }
 
 
-def unguaranteed(rows: pd.DataFrame) -> np.ndarray:
+def unguaranteed(rows: "pd.DataFrame") -> np.ndarray:
     """Where the printed Theorem 5 says something that may be false."""
     valid = rows["theorem5_printed_valid"].astype(str).str.lower() == "true"
     return ~valid.to_numpy(bool) & (numbers(rows, "theorem5_printed") > 0)
 
 
-def vacuous(rows: pd.DataFrame, name: str) -> np.ndarray:
+def vacuous(rows: "pd.DataFrame", name: str) -> np.ndarray:
     values = numbers(rows, BOUNDS[name].column)
     return values <= 0 if BOUNDS[name].side == "lower" else values >= 1
 
 
-def bound_legend(name: str, curves: dict[str, pd.DataFrame]) -> str:
+def bound_legend(name: str, curves: dict[str, "pd.DataFrame"]) -> str:
     """A bound's label, saying where it is vacuous and at which n it bites. `curves` are keyed by label."""
     bound = BOUNDS[name]
     having = {text: rows[rows[bound.column].notna()] for text, rows in curves.items()}
@@ -69,7 +71,7 @@ def bound_legend(name: str, curves: dict[str, pd.DataFrame]) -> str:
     return f"{bound.label}: {'; '.join(notes)}" if notes else bound.label
 
 
-def _bite(name: str, curves: dict[str, pd.DataFrame]) -> str:
+def _bite(name: str, curves: dict[str, "pd.DataFrame"]) -> str:
     column, word = ("theorem3_from_n", "from") if name == "theorem3" else ("theorem5_to_n", "up to")
     sizes = {text: np.unique(numbers(rows, column)) for text, rows in curves.items()}
     every = np.unique(np.concatenate(list(sizes.values())))

@@ -12,7 +12,7 @@ from matplotlib.path import Path
 from salexp.plots.layout import MAX_PANELS, Layout, label
 from salexp.plots.marks import MARKS, bound_legend, log10_of, marked, numbers, unguaranteed
 from salexp.plots.scales import Scale, show_decades
-from salexp.plots.sheet import BELOW, LEFT, RIGHT, SMALL, Entry, Sheet, key, spread
+from salexp.plots.sheet import BELOW, LEFT, RIGHT, Entry, Sheet, key, spread
 from salexp.plots.view import BOUNDS, MEASURES
 
 MAX_DECADES = 6
@@ -54,7 +54,7 @@ def draw_phase(sheet: Sheet, layout: Layout, bounds: tuple[str, ...] | None, asp
     show_decades(bar.xaxis)
     sheet.legend(_explanations(layout, pd.concat(panels.values()), bounds))
     if len(panels) < len(every_panel):
-        sheet.text(f"{len(panels)} of {len(every_panel)} panels are drawn; view.where chooses others.", SMALL)
+        sheet.note(f"{len(panels)} of {len(every_panel)} panels are drawn; view.where chooses others.")
     return grid
 
 

@@ -73,6 +73,9 @@ class Sheet:
         self.depth += 0.1 * (self.depth > EDGE)
         self.text(text, weight="bold")
 
+    def note(self, text: str) -> None:
+        self.text(text, SMALL)
+
     def text(self, text: str, size: float = TYPE, **style: Any) -> None:
         if not text:
             return
@@ -120,6 +123,7 @@ class Sheet:
         labels = [wrapped(text, self.width - 0.6, SMALL) for _, text in entries]
         longest = max(len(line) for text in labels for line in text.split("\n"))
         columns = max(1, int((self.width - EDGE) / (0.5 + longest * 0.58 * SMALL / 72)))
+        columns = math.ceil(len(labels) / math.ceil(len(labels) / columns))
         spacing = {"handlelength": 2.8, "handletextpad": 0.6, "columnspacing": 1.2, "labelspacing": 0.35}
         legend = self.figure.legend(
             [handle for handle, _ in entries],

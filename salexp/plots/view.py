@@ -33,7 +33,7 @@ BOUNDS = {
 MEASURES = {
     "error": "error probability",
     "linear": "error probability",
-    "slope": "−(1/n)·ln p  (nats per row)",
+    "slope": "−(1/n)·ln p  (nats)",
     "overlap": "salient columns found, on average",
 }
 _RELATIONS = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}

@@ -1,0 +1,162 @@
+"""The tests that a claim can ask for. Each takes rows, a tolerance and the chance of a false alarm."""
+
+import math
+from collections.abc import Callable
+from statistics import NormalDist
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import numpy as np
+
+from salexp.errors import unknown
+from salexp.estimators.tallies import clopper_pearson
+from salexp.plots.marks import log10_of, numbers
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Finding(NamedTuple):
+    """A test with nothing to decide is `vacuous`, which no claim can expect."""
+
+    outcome: Literal["holds", "fails", "vacuous"]
+    numbers: str
+
+
+def under(rows: "pd.DataFrame", tolerance: float, false_alarm: float, *, bound: str) -> Finding:
+    """No error rate is above (1 + tolerance) times the bound, which must be below 1 somewhere."""
+    limit, (low, _) = log10_of(rows, _known(rows, bound)), _intervals(rows, false_alarm)
+    return _against(rows, limit, (limit < 0) & ~np.isnan(low), low, limit + math.log10(1 + tolerance))
+
+
+def over(rows: "pd.DataFrame", tolerance: float, false_alarm: float, *, bound: str) -> Finding:
+    """No error rate is below (1 − tolerance) times the bound, which must be above 0 somewhere."""
+    limit, (_, high) = log10_of(rows, _known(rows, bound)), _intervals(rows, false_alarm)
+    return _against(
+        rows, limit, np.isfinite(limit) & ~np.isnan(high), limit, high - math.log10(1 - tolerance)
+    )
+
+
+def falls(
+    rows: "pd.DataFrame", tolerance: float, false_alarm: float, *, along: str = "n", each: str = "decoder"
+) -> Finding:
+    """Every curve ends surely below its start and below `tolerance`, and at no step surely rises."""
+    held, texts = True, []
+    for name, curve in _curves(rows, each, along):
+        low, high = _intervals(curve, false_alarm * len(curve) / len(rows))
+        held &= bool(high[-1] < low[0] and 10 ** high[-1] < tolerance and not (low[1:] > high[:-1]).any())
+        ends = (f"{_rate(curve, i)} at {along} = {curve[along].iloc[i]:g}" for i in (0, -1))
+        texts.append(f"{name}: {' to '.join(ends)}")
+    return _finding(held, texts)
+
+
+def tends_to_exponent(rows: "pd.DataFrame", tolerance: float, false_alarm: float) -> Finding:
+    """Each decoder's −(1/n)·ln p ends nearer to its exponent than it starts, and within `tolerance` of it."""
+    held, texts = True, []
+    for name, curve in _curves(rows, "decoder", "n"):
+        exponent, n = numbers(curve, "exponent"), numbers(curve, "n")
+        slope = -log10_of(curve, "p_error") * math.log(10) / n
+        gap = np.abs(slope / exponent - 1)
+        held &= bool(gap[-1] <= tolerance and gap[-1] < gap[0])
+        texts.append(f"{name}: {slope[-1]:.4g} at n = {n[-1]:g}, C = {exponent[-1]:.4g}")
+    return _finding(held, texts)
+
+
+def steepens(
+    rows: "pd.DataFrame", tolerance: float, false_alarm: float, *, about: str, below: str
+) -> Finding:
+    """The fall from 0.9 to 0.1 narrows in θ as d grows; the last lies `about` one θ and `below` another."""
+    crossings = np.array(
+        [
+            np.interp([-0.9, -0.5, -0.1], -numbers(curve, "p_error"), numbers(curve, "theta"), np.nan, np.nan)
+            for _, curve in _curves(rows, "d", "theta")
+        ]
+    )
+    widths, (_, middle, end) = crossings[:, 2] - crossings[:, 0], crossings[-1]
+    centre, limit = (_values(rows, column).min() for column in (about, below))
+    held = (np.diff(widths) < 0).all() and abs(middle / centre - 1) <= tolerance and end < limit
+    texts = [
+        f"widths {', '.join(f'{width:.2f}' for width in widths)}",
+        f"½ at θ = {middle:.2f}, against {centre:.2f} and {limit:.2f}",
+    ]
+    return _finding(bool(held), texts) if len(widths) > 1 else Finding("vacuous", "one d only")
+
+
+def equal(
+    rows: "pd.DataFrame", tolerance: float, false_alarm: float, *, value: str, to: str | float
+) -> Finding:
+    """A computed column is within `tolerance` of another, or of a number."""
+    gap = np.abs(_values(rows, value) - _values(rows, to)).max()
+    # Digits of rounding error would differ from machine to machine.
+    return _finding(gap <= tolerance, [f"{len(rows)} values, at most {max(gap, 1e-12):.1g} away"])
+
+
+def less(
+    rows: "pd.DataFrame", tolerance: float, false_alarm: float, *, value: str, than: str | float
+) -> Finding:
+    """A computed column is below another, or a number, by more than `tolerance`."""
+    values, limits = _values(rows, value), _values(rows, than)
+    i = (values - limits).argmax()
+    held = values[i] < limits[i] - tolerance
+    return _finding(held, [f"the closest of {len(rows)} is {values[i]:.4g} against {limits[i]:.4g}"])
+
+
+def _intervals(rows: "pd.DataFrame", false_alarm: float) -> tuple[np.ndarray, np.ndarray]:
+    """log10 of intervals that all cover at once, but for `false_alarm`. An exact row's has no width."""
+    tail, rate = false_alarm / (2 * len(rows)), log10_of(rows, "p_error")
+    low, high = rate.copy(), rate.copy()
+    for i, row in enumerate(rows.to_dict("records")):
+        if row["method"] == "plain":
+            with np.errstate(divide="ignore"):
+                low[i], high[i] = np.log10(clopper_pearson(row["errors"], row["trials"], tail))
+        elif row["method"] == "importance":
+            width = -NormalDist().inv_cdf(tail) * row["relative_error"] / math.log(10)
+            low[i], high[i] = rate[i] - width, rate[i] + width
+    return low, high
+
+
+def _against(
+    rows: "pd.DataFrame", limit: np.ndarray, bites: np.ndarray, smaller: np.ndarray, larger: np.ndarray
+) -> Finding:
+    if not bites.any():
+        return Finding("vacuous", f"the bound says nothing in any of {len(rows)} cells")
+    with np.errstate(invalid="ignore"):
+        excess = np.where(bites, np.nan_to_num(smaller - larger, nan=-np.inf), -np.inf)
+    i, broken = int(np.flatnonzero(bites)[excess[bites].argmax()]), int((excess > 0).sum())
+    place = f"{'worst' if broken else 'closest'} at n = {rows['n'].iloc[i]}"
+    count = f"bites in {bites.sum()} of {len(rows)} cells, broken in {broken}"
+    return _finding(not broken, [count, f"{place}: error {_rate(rows, i)}, bound {_power(limit[i])}"])
+
+
+def _curves(rows: "pd.DataFrame", each: str, along: str) -> list[tuple[str, "pd.DataFrame"]]:
+    groups = rows.sort_values(_known(rows, along)).groupby(_known(rows, each))
+    return [(str(name), curve) for name, curve in groups]
+
+
+def _known(rows: "pd.DataFrame", column: str) -> str:
+    if column not in rows:
+        raise unknown("column in a check:", column, rows.columns)
+    return column
+
+
+def _values(rows: "pd.DataFrame", given: str | float) -> np.ndarray:
+    return numbers(rows, _known(rows, given)) if isinstance(given, str) else np.full(len(rows), given)
+
+
+def _finding(held: bool, texts: list[str]) -> Finding:
+    return Finding("holds" if held else "fails", "; ".join(texts)) if texts else Finding("vacuous", "no rows")
+
+
+def _rate(rows: "pd.DataFrame", i: int) -> str:
+    return _power(log10_of(rows, "p_error")[i])
+
+
+def _power(log10: float) -> str:
+    if -math.inf < log10 < -4:
+        return f"{10 ** (log10 % 1):.2g}e{math.floor(log10)}"
+    return f"{10**log10:.3g}"
+
+
+TESTS: dict[str, Callable[..., Finding]] = {
+    test.__name__: test  # type: ignore[attr-defined,misc]
+    for test in (under, over, falls, tends_to_exponent, steepens, equal, less)
+}
