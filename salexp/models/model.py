@@ -79,10 +79,15 @@ class Model:
     @cached_property
     def laws_key(self) -> str:
         """A digest of everything but `d`, rounded so that machines agree on it."""
-        mantissa, exponent = np.frexp(np.concatenate([self.noise, *(n.laws.ravel() for n in self.nodes)]))
-        rounded = np.ldexp(np.round(np.ldexp(mantissa, 40)), exponent - 40).astype("<f8")
+        laws = np.concatenate([self.noise, *(node.laws.ravel() for node in self.nodes)])
         graph = repr((self.k, self.alphabet, [node.parents for node in self.nodes]))
-        return hashlib.sha256(graph.encode() + rounded.tobytes()).hexdigest()[:32]
+        return hashlib.sha256(graph.encode() + rounded(laws).tobytes()).hexdigest()[:32]
+
+
+def rounded(values: np.ndarray) -> np.ndarray:
+    """`values` to 40 significant bits, which hides rounding error from a key."""
+    mantissa, exponent = np.frexp(values)
+    return np.ldexp(np.round(np.ldexp(mantissa, 40)), exponent - 40).astype("<f8")
 
 
 def _contract(factors: list[tuple[tuple[int, ...], np.ndarray]], kept: tuple[int, ...]) -> np.ndarray:
