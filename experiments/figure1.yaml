@@ -70,4 +70,4 @@ claim:
       tolerance: 0.05
   quick:
     agreement: {family.delta: [0.8, 0.1], n: [25, 1600], stop.max_trials: 1500}
-    errors: {n: [20, 80, 140, 200], stop.max_trials: 20000}
+    errors: {n: [20, 60, 100, 140], stop.max_trials: 20000}

@@ -41,4 +41,4 @@ claim:
       tolerance: 0.05
   quick:
     single: {n: [10, 50, 250, 1000]}
-    pair: {n: [50, 400, 3200], stop.relative_error: 0.2}
+    pair: {decoder: esd, n: [50, 1600], stop.relative_error: 0.2}

@@ -46,6 +46,8 @@ class Check:
     def __post_init__(self) -> None:
         if self.test not in TESTS:
             raise unknown("test", self.test, TESTS)
+        if self.test == "over" and self.tolerance >= 1:
+            raise InputError(f"tolerance={self.tolerance:g} would pass any lower bound; it must be below 1")
         try:
             inspect.signature(TESTS[self.test]).bind(None, 0, 0, **self.given)
         except TypeError as error:

@@ -42,7 +42,7 @@ class Experiment:
             check_keys(own, [*CELL_KEYS, *RUN_KEYS], GROUPS)
             check_thresholds(claim.panels[part].thresholds)
             cells[part] = cells_of(own, folders)
-            check_view(own, [cell.settings for cell in cells[part]])
+            check_view(own, folders)
         return cls(name, claim, parts, cells, folders)
 
     def reproduce(self, out: Path, command: str) -> Section:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from salexp.errors import InputError
 from salexp.plots.view import MEASURES, View
 from salexp.study.settings import Settings
-from salexp.study.sweep import parts_of
+from salexp.study.sweep import cells_of, parts_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -82,16 +82,17 @@ def plot(
     return _figure([_arranged(frame, View.of({f"view.{name}": value for name, value in given.items()}))])
 
 
-def check_view(settings: Settings, cells: Sequence[Settings] = ()) -> None:
-    """Refuse a bad view before any trial. Given each cell's settings, also check the keys that it names."""
+def check_view(settings: Settings, folders: tuple[Path, ...] = ()) -> None:
+    """Refuse a bad view before any trial, by laying out the study's cells without their results."""
     views = [View.of(part) for part in parts_of(settings).values()]
-    if cells and any(replace(view, title=None, width=None, bounds=None) != View.of({}) for view in views):
+    if any(replace(view, title=None, width=None, bounds=None) != View.of({}) for view in views):
         from salexp.study.table import RESULTS, frame_of
 
         def of_parameters(view: View) -> View:
             return replace(view, where=tuple(c for c in view.where if c.key not in RESULTS))
 
-        for rows, view in _parts(frame_of(list(cells)), settings | {"shard": None}):
+        cells = frame_of([cell.settings for cell in cells_of(settings, folders)])
+        for rows, view in _parts(cells, settings | {"shard": None}):
             _arranged(rows, of_parameters(view))
 
 
