@@ -11,6 +11,10 @@ class InputError(ValueError):
     """Bad input. The message names the value and the cause; the command line exits with status 2."""
 
 
+class PluginError(InputError):
+    """A user's own function failed or broke its contract."""
+
+
 class RunError(RuntimeError):
     """Good input that could not be finished, as when a disk is full; the command line exits with status 1."""
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from salexp.errors import InputError, unknown
+from salexp.errors import InputError, PluginError, unknown
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def _run_source(path: str, source: bytes) -> ModuleType:
     return module
 
 
-def _failure(action: str, path: str, error: BaseException) -> InputError:
+def _failure(action: str, path: str, error: BaseException) -> PluginError:
     lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
     place = f"{path}, line {lines[-1]}" if lines else path
-    return InputError(f"{action} ({place}) raised {type(error).__name__}: {error}")
+    return PluginError(f"{action} ({place}) raised {type(error).__name__}: {error}")

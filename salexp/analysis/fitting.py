@@ -1,4 +1,156 @@
+"""The `fitted` family: a model estimated from a pilot study.
+
+The best of many sets looks better than it is. So a column counts only if it beats what the search would find
+in noise, and the gap between the classes is shrunk to what that selection leaves.
+"""
+
+import math
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 
-def fitted(d, k=2, *, data: Path): ...
+from salexp.analysis.ranking import information_for, surprise
+from salexp.data.dataset import Coding, Dataset
+from salexp.errors import notices
+from salexp.models.model import Model, table_cells, table_model
+from salexp.parameters import Names
+from salexp.theory.divergences import js
+
+LEVEL = 0.01
+
+
+def fitted(
+    d: int | None = None,
+    k: int = 2,
+    *,
+    data: Path,
+    label: str | None = None,
+    positive: str | None = None,
+    bins: int = 3,
+    include: Names = (),
+    exclude: Names = (),
+) -> Model:
+    """The pilot's best k-set as the salient one, among iid noise like its other columns; as many by default."""
+    version = (data.stat().st_mtime_ns, data.stat().st_size) if data.is_file() else None
+    model = _fit_file(
+        data.resolve(), version, k, label, positive, Coding(bins=bins, include=include, exclude=exclude)
+    )
+    return replace(model, d=d or model.d)
+
+
+@lru_cache(maxsize=32)
+def _fit_file(
+    path: Path, version: object, k: int, label: str | None, positive: str | None, coding: Coding
+) -> Model:
+    from salexp.data.loading import load_labelled
+
+    data = load_labelled(path, label=label, positive=positive, coding=coding)
+    for note in data.notes:
+        notices.info(note)
+    return fit(data, k)
+
+
+def fit(data: Dataset, k: int) -> Model:
+    from joblib import cpu_count
+
+    from salexp.analysis.decoding import counts_of, decode_dataset
+    from salexp.decoders.catalogue import Decoder
+
+    best = decode_dataset(data, k, Decoder("mld"), top=1, permutations=None, jobs=cpu_count())
+    counts, d = counts_of(data, best.columns), len(data.names)
+    # The chi-square law is too kind to sparse tables, so the permutation test must agree with it.
+    by_chance = best.permutations and best.p_value > max(LEVEL, 1 / (best.permutations + 1))  # type: ignore[operator]
+    real = [] if by_chance else _real_columns(counts, d)
+    shrinkage = _shrinkage(_margin(counts, real), d, len(real)) if real else 0.0
+    names = ", ".join(best.subset[i] for i in real)
+    if not shrinkage:
+        notices.warning(
+            f"family=fitted finds no signal: the best set, {', '.join(best.subset)}, is no better than the luck of the search"
+        )
+    elif len(real) < k:
+        notices.warning(
+            f"family=fitted finds signal only in {names}, so no n can single out k={k} columns; try k={len(real)}"
+        )
+    else:
+        notices.info(
+            f"family=fitted takes {names} as salient, keeping {shrinkage:.0%} of the gap between the classes"
+        )
+
+    laws = _shrunk(_margin(counts, real), shrinkage)
+    for axis in set(range(k)) - set(real):
+        laws = laws * _shrunk(_margin(counts, [axis]), 0.0)
+    noise = _noise(data, best.columns)
+    alphabet = max(2, len(noise), *counts.shape[1:])
+    table_cells(alphabet, k)
+    laws = np.pad(laws, [(0, 0), *((0, alphabet - size) for size in counts.shape[1:])])
+    return table_model(laws[0], laws[1], np.pad(noise, (0, alphabet - len(noise))), d=d, k=k)
+
+
+def _margin(counts: np.ndarray, kept: list[int]) -> np.ndarray:
+    return counts.sum(
+        axis=tuple(1 + axis for axis in range(counts.ndim - 1) if axis not in kept), keepdims=True
+    )
+
+
+def _information(counts: np.ndarray) -> float:
+    p, q = counts.reshape(2, -1)
+    return float(js(p / p.sum(), q / q.sum(), p.sum() / counts.sum()))
+
+
+def _real_columns(counts: np.ndarray, d: int) -> list[int]:
+    """Drop, weakest first, each column that adds no more to the rest than the best of d noise columns might."""
+    kept = list(range(counts.ndim - 1))
+    while kept:
+        whole, added = _margin(counts, kept), {}
+        for axis in kept:
+            rest = _margin(counts, [other for other in kept if other != axis])
+            freedom = (whole.size - rest.size) // 2
+            added[axis] = surprise(_information(whole) - _information(rest), freedom + 1, counts.sum())
+        weakest = min(added, key=added.__getitem__)
+        if added[weakest] > math.log(d / LEVEL):
+            break
+        kept.remove(weakest)
+    return kept
+
+
+def _shrinkage(counts: np.ndarray, d: int, k: int) -> float:
+    """The factor on P - Q under which the information seen is the median of those that pass the search's bar."""
+    from scipy.optimize import brentq
+    from scipy.stats import ncx2
+
+    rows, cells = counts.sum(), counts.size // 2
+    seen = 2 * rows * _information(counts)
+    bar = 2 * rows * information_for(math.log(math.comb(d, k)) - math.log(LEVEL), cells, rows)
+
+    def excess(signal: float) -> float:
+        return ncx2.sf(seen, cells - 1, signal) - ncx2.sf(bar, cells - 1, signal) / 2
+
+    if seen <= bar or excess(1e-9) >= 0:
+        return 0.0
+    return math.sqrt(brentq(excess, 1e-9, seen) / seen) if excess(seen) > 0 else 1.0
+
+
+def _shrunk(counts: np.ndarray, shrinkage: float) -> np.ndarray:
+    """Each class's law, drawn towards the pooled one. One pseudo-row keeps unseen cells possible."""
+    axes = tuple(range(1, counts.ndim))
+    counts = counts + 2 / counts.size
+    pooled = counts.sum(axis=0) / counts.sum()
+    return pooled + shrinkage * (counts / counts.sum(axis=axes, keepdims=True) - pooled)
+
+
+def _noise(data: Dataset, salient: tuple[int, ...]) -> np.ndarray:
+    """The mean law, commonest symbol first, of the other columns that have the most usual alphabet."""
+    others = (
+        np.setdiff1d(np.arange(len(data.names)), salient)
+        if len(data.names) > len(salient)
+        else np.array(salient)
+    )
+    alphabet = np.bincount(data.alphabets[others]).argmax()
+    usual = others[data.alphabets[others] == alphabet]
+    counts = [
+        sum((rows[:, usual] == symbol).sum(axis=0) for rows in (data.p, data.q)) for symbol in range(alphabet)
+    ]
+    totals = np.sort(counts, axis=0)[::-1].sum(axis=1)
+    return totals / totals.sum()

@@ -1,7 +1,7 @@
 """From a command line to settings. Hydra parses the values and composes the config groups."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from omegaconf.errors import OmegaConfBaseException
 from salexp.errors import InputError, unknown
 from salexp.resources import shipped
 from salexp.study.schema import GROUPS
-from salexp.study.settings import MAX_CELLS, Settings, Sweep, flatten, is_member
+from salexp.study.settings import MAX_CELLS, Settings, Sweep, check_keys, flatten, is_member
 from salexp.study.sweep import overridden
 
 # Hydra's grammar breaks on what paths and column names may hold, so these are taken as typed.
@@ -49,6 +49,21 @@ def parse(arguments: list[str]) -> Command:
         command.folders = (*command.folders, path.parent)
         settings = overridden(load_study(path), settings)
     command.settings = with_groups(settings, command.folders)
+    return command
+
+
+def parse_for(arguments: list[str], keys: Iterable[str], groups: Iterable[str] = ()) -> Command:
+    """As `parse`, for a verb with only these keys. Of a study, it takes what concerns it."""
+    keys, groups = list(keys), list(groups)
+    typed = parse_overrides(arguments).settings
+    check_keys(typed, [*keys, *["study"] * ("family" in groups)], groups)
+    command = parse(arguments)
+    if "parts" in command.settings:
+        raise InputError(f"study={typed['study']} has several parts, which only `salexp run` takes")
+    own = {key for key in command.settings if key in keys or key.partition(".")[0] in groups}
+    # A study's own stopping rule and method are meant for `run`.
+    own -= {key for key in own if key.startswith(("stop.", "method")) and key not in typed}
+    command.settings = {key: value for key, value in command.settings.items() if key in own}
     return command
 
 

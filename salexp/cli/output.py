@@ -3,8 +3,10 @@
 import json
 import math
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from salexp.errors import notices
 from salexp.parameters import show
 
 if TYPE_CHECKING:
@@ -25,6 +27,17 @@ def print_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
         for row in (header, *rows)
     )
     print("\n".join(lines))
+
+
+def show_results(frame: "pd.DataFrame", settings: dict[str, Any], out: Path, plot: bool) -> None:
+    """Print the table, draw it, and say where the files are."""
+    print_results(frame)
+    files = [out / "results.csv"]
+    if plot:
+        from salexp.plots.drawing import save_plots
+
+        files += save_plots(frame, settings, out)
+    notices.info(f"wrote {', '.join(map(str, files))}")
 
 
 def print_results(frame: "pd.DataFrame") -> None:

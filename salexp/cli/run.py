@@ -5,9 +5,11 @@ With no n, salexp picks a range over which the error falls. study=FILE.yaml runs
 """
 
 from salexp.cli.config import parse
-from salexp.cli.output import print_results
+from salexp.cli.output import show_results
+from salexp.plots.drawing import check_view
 from salexp.study.outputs import resolved_config, to_yaml
 from salexp.study.schema import CELL_KEYS, GROUPS, RUN_KEYS  # noqa: F401
+from salexp.study.settings import read
 from salexp.study.study import run_study
 
 KEYS = CELL_KEYS | RUN_KEYS
@@ -18,5 +20,7 @@ def main(arguments: list[str]) -> None:
     if command.show_config:
         print(to_yaml(resolved_config(command.settings, command.folders)), end="")
         return
+    check_view(command.settings, command.folders)
     frame = run_study(command.settings, command.folders)
-    print_results(frame)
+    options = read(command.settings, {key: RUN_KEYS[key] for key in ("out", "plot")})
+    show_results(frame, command.settings, options["out"], options["plot"])

@@ -158,6 +158,20 @@ def store(_: Any, array: Any, row: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def bytes_from(_: Any, array: Any, start: Any) -> Any:
+    """The 64 bytes from `start` on, as uint32 lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
+        loaded = builder.load(
+            builder.bitcast(first, ir.VectorType(ir.IntType(8), LANES).as_pointer()), align=1
+        )
+        return builder.zext(loaded, context.get_value_type(signature.return_type))
+
+    return LanesType(types.uint32)(array, types.intp), emit
+
+
+@intrinsic
 def repeat(_: Any, scalar: Any) -> Any:
     """`scalar` in every lane."""
 

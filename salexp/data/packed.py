@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from salexp.data.jit import inline, kernel
-from salexp.data.lanes import LANES, Lanes, lane_array, load, repeat
+from salexp.data.lanes import LANES, Lanes, bytes_from, lane_array, load, repeat, store
 
 WORD = 32
 EVERY_LANE = -1
@@ -65,9 +65,16 @@ def pack(p: np.ndarray, q: np.ndarray, alphabets: np.ndarray) -> tuple[Packed, n
     order = np.argsort(alphabets, kind="stable")
     sizes, counts = np.unique(alphabets, return_counts=True)
     sample = empty(dict(zip(sizes.tolist(), counts.tolist(), strict=True)), len(p), len(q))
-    for codes, first_word in zip((p, q), sample.first_word, strict=False):
-        _set_bits(sample, np.ascontiguousarray(codes.take(order, axis=1), np.uint8), first_word)
+    fill(sample, stacked(p, q, order), np.arange(len(p) + len(q)))
     return sample, order
+
+
+def stacked(p: np.ndarray, q: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """All rows, with the columns in packed order, flat and padded so that `fill` can read whole vectors."""
+    flat = np.zeros((len(p) + len(q)) * len(order) + LANES, np.uint8)
+    codes, moved = flat[:-LANES].reshape(-1, len(order)), (np.diff(order) < 0).any()
+    codes[: len(p)], codes[len(p) :] = (rows.take(order, axis=1) if moved else rows for rows in (p, q))
+    return flat
 
 
 def unpack(sample: Packed) -> tuple[np.ndarray, np.ndarray]:
@@ -83,16 +90,21 @@ def unpack(sample: Packed) -> tuple[np.ndarray, np.ndarray]:
 
 
 @kernel
-def _set_bits(sample: Packed, codes: np.ndarray, first_word: int) -> None:
-    for row in range(len(codes)):
-        bit = np.uint32(1 << row % WORD)
+def fill(sample: Packed, codes: np.ndarray, rows: np.ndarray) -> None:
+    """Write the given rows of `codes` to a single data set's planes: P's first, then Q's."""
+    width, words = len(sample.block_of), sample.first_word[2]
+    for word in range(words):
+        in_q = word >= sample.first_word[1]
+        start = sample.n_p + (word - sample.first_word[1]) * WORD if in_q else word * WORD
+        own_rows = rows[start : min(start + WORD, len(rows) if in_q else sample.n_p)]
         for block in range(len(sample.first_plane) - 1):
-            symbols = codes[row, sample.first_column[block] : sample.first_column[block + 1]]
             for symbol in range(alphabet_of(sample, block) - 1):
-                plane = sample.first_plane[block] + symbol
-                words = sample.planes[(plane * sample.first_word[2] + first_word + row // WORD) * LANES :]
-                for lane in range(len(symbols)):
-                    words[lane] |= bit * (symbols[lane] == symbol)
+                bits = repeat(np.uint32(0))
+                for bit in range(len(own_rows)):
+                    symbols = bytes_from(codes, own_rows[bit] * width + sample.first_column[block])
+                    # One less than 0 wraps round, and so has its top bit set.
+                    bits |= ((symbols ^ symbol) - 1) >> 31 << bit
+                store(sample.planes, (sample.first_plane[block] + symbol) * words + word, bits)
 
 
 @inline

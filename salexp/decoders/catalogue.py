@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
-from salexp.errors import InputError
+from salexp.errors import PluginError
 from salexp.models.model import Model
 from salexp.parameters import Within
 from salexp.plugins import Plugin
@@ -76,7 +76,7 @@ def plugin_choice(plugin: Plugin, x: np.ndarray, y: np.ndarray, k: int, tie_key:
     except TypeError:
         columns = []
     if not (len(columns) == len(set(columns)) == k and columns[0] >= 0 and columns[-1] < x.shape[1]):
-        raise InputError(
+        raise PluginError(
             f"the plug-in {plugin.name} returned {reprlib.repr(answer)}; a decoder must return k={k} "
             f"different column numbers from 0 to {x.shape[1] - 1}"
         )

@@ -13,7 +13,15 @@ from salexp.decoders.dispatch import decode, decode_sample
 from salexp.estimators.cell import Cell
 from salexp.estimators.costs import across_trials
 from salexp.estimators.tallies import Errors
-from salexp.models.sampling import Sampler, assemble, draw_nodes, draw_trial, sampler_for, start_trials
+from salexp.models.sampling import (
+    Sampler,
+    assemble,
+    draw_nodes,
+    draw_trial,
+    missed_columns,
+    sampler_for,
+    start_trials,
+)
 
 
 @dataclass(frozen=True)
@@ -71,8 +79,7 @@ def _run_trials(
     sampler: Sampler, decoder: Any, first: int, max_errors: int, chosen: np.ndarray, missed: np.ndarray
 ) -> int:
     """Write how many salient columns each trial missed; return the number of trials run."""
-    together, k = sampler.sample.across_trials, chosen.shape[1]
-    errors = 0
+    together, errors = sampler.sample.across_trials, 0
     for trial in range(len(missed)):
         lane = trial % LANES
         if lane == 0:
@@ -83,12 +90,8 @@ def _run_trials(
             decode(decoder, sampler.sample, sampler.nodes, sampler.tie_keys[lane:], chosen)
             if decoder.halt[0]:
                 return trial
-        found = 0
-        for i in range(k):
-            for j in range(k):
-                found += chosen[lane if together else 0, i] == sampler.places[lane, j]
-        missed[trial] = k - found
-        errors += found < k
+        missed[trial] = missed_columns(sampler, lane, chosen[lane if together else 0])
+        errors += missed[trial] > 0
         if errors == max_errors:
             return trial + 1
     return len(missed)

@@ -6,6 +6,7 @@ so batches and workers cannot change it.
 
 import math
 from dataclasses import dataclass, replace
+from statistics import NormalDist
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -13,7 +14,6 @@ import numpy as np
 from salexp.estimators.cell import Stop
 
 TAIL = 0.025
-NORMAL_QUANTILE = 1.959963984540054
 # Importance sampling draws, and decides whether to stop, this many trials at a time.
 BATCH = 2048
 MIN_WEIGHTED_ERRORS = 200
@@ -62,11 +62,11 @@ class Counts:
     def __add__(self, other: Self) -> Self:
         return type(self)(self.trials + other.trials, self.errors + other.errors, self.missed + other.missed)
 
-    def columns(self, k: int) -> dict[str, Any]:
+    def columns(self, k: int, tail: float = TAIL) -> dict[str, Any]:
         if not self.trials:
             return {"trials": 0, "errors": 0}
         rate = self.errors / self.trials
-        low, high = clopper_pearson(self.errors, self.trials)
+        low, high = clopper_pearson(self.errors, self.trials, tail)
         values = {"p_error": rate, "ci_low": low, "ci_high": high}
         logs = {f"log10_{name}": math.log10(value) for name, value in values.items() if value}
         overlap = k - self.missed / self.trials
@@ -132,13 +132,13 @@ class Weights:
             sum(part.missed * scale for part, scale in scaled),
         )
 
-    def columns(self, k: int) -> dict[str, Any]:
+    def columns(self, k: int, tail: float = TAIL) -> dict[str, Any]:
         counts = {"trials": self.trials, "errors": self.errors}
         if self.relative_error > MAX_RELATIVE_ERROR:
             return {**counts, "status": "unresolved"}
         log_rate = self.log_largest + math.log(self.total / self.trials)
         # Weights are skewed to the right, and so is an interval that is symmetric in the logarithm.
-        width = NORMAL_QUANTILE * self.relative_error
+        width = -NormalDist().inv_cdf(tail) * self.relative_error
         overlap = k - math.exp(min(log_rate, 0)) * self.missed / self.total
         rates = _from_logs(p_error=log_rate, ci_low=log_rate - width, ci_high=log_rate + width)
         return {**counts, **rates, "relative_error": self.relative_error, "mean_overlap": overlap}
@@ -166,7 +166,7 @@ class Exact:
     def __add__(self, other: Self) -> Self:
         return self if self.trials else other
 
-    def columns(self, k: int) -> dict[str, Any]:
+    def columns(self, k: int, tail: float = TAIL) -> dict[str, Any]:
         if not self.trials:
             return {}
         log = -math.inf if self.log_error is None else self.log_error

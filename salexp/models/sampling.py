@@ -97,6 +97,16 @@ def draw_trial(sampler: Sampler, trial: int) -> None:
     assemble(sampler, 0)
 
 
+@inline
+def missed_columns(sampler: Sampler, lane: int, chosen: np.ndarray) -> int:
+    """How many of the salient columns of the trial in `lane` are not among `chosen`."""
+    missed = len(chosen)
+    for column in chosen:
+        for node in range(len(chosen)):
+            missed -= column == sampler.places[lane, node]
+    return missed
+
+
 @step
 def start_trials(sampler: Sampler, first: int) -> None:
     """Give the lanes to the 64 trials from `first` on."""

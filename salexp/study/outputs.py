@@ -1,16 +1,19 @@
 """The views of a store that lie beside it: the table and the resolved config."""
 
+import csv
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import yaml
 
+from salexp.errors import InputError
 from salexp.study.members import Member
 from salexp.study.schema import RUN_KEYS, VIEW_KEYS
 from salexp.study.settings import Settings, read
 from salexp.study.store import Store, write_text
 from salexp.study.sweep import Sweep, parts_of
-from salexp.study.table import to_csv
+from salexp.study.table import as_text, to_csv
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,6 +44,19 @@ def _written_out(member: Member) -> dict[str, Any]:
 
 def to_yaml(config: Settings) -> str:
     return yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True)
+
+
+def check_folder(out: Path) -> None:
+    """Refuse, before the work is done, an `out` that its files could not be written to."""
+    nearest = next(path for path in (out.absolute(), *out.absolute().parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(f"out={out} is not a folder that can be written")
+
+
+def write_rows(path: Path, rows: list[list[Any]]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows(map(as_text, row) for row in rows)
 
 
 def write_results(store: Store, frame: "pd.DataFrame", config: Settings | None) -> None:

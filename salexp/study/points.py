@@ -5,6 +5,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from salexp.decoders.catalogue import Decoder
 from salexp.errors import InputError
@@ -33,12 +34,11 @@ class Curve:
 
     def at(self, n: int) -> tuple[int, Model]:
         """The rows from P, which the regime may decide, and the model."""
-        d = self.d or DEFAULT_D
         if self.regime.name == "grid":
-            return n, build(self.family, d, self.k)
+            return n, build(self.family, self.d, self.k)
         # Only a model can say what its k and alphabet are.
         probe = build(self.family, max(DEFAULT_D, 10 * (self.k or 1)), self.k)
-        sizes = self.regime(Sizes(n, d, probe.k, probe.alphabet))
+        sizes = self.regime(Sizes(n, self.d or DEFAULT_D, probe.k, probe.alphabet))
         return sizes.n, build(self.family, sizes.d, sizes.k)
 
     def default_range(self, decoders: list[Decoder], method: str, ratio: float) -> list[int]:
@@ -102,18 +102,21 @@ def controls(n: int, ratio: float) -> int:
 
 
 @lru_cache(maxsize=256)
-def build(family: Member, d: int, k: int | None) -> Model:
-    if k is None:
-        default = list(inspect.signature(family.function).parameters.values())[1:2]
-        k = default[0].default if default and default[0].default is not inspect.Parameter.empty else 1
-    if k is not None and k > d:
+def build(family: Member, d: Any, k: Any) -> Model:
+    """The family's model. A size that is not given takes the default in the family's signature, if any."""
+    defaults = [parameter.default for parameter in inspect.signature(family.function).parameters.values()]
+    d, k = (
+        given or (usual if default is inspect.Parameter.empty else default)
+        for given, default, usual in zip((d, k), [*defaults, None, None], (DEFAULT_D, 1), strict=False)
+    )
+    if k and d and k > d:
         raise InputError(f"k={show(k)} is more than d={show(d)}")
     model = family(d, k)
     if isinstance(model, Mapping) and model.keys() == {"p", "q", "noise"}:
         model = model["p"], model["q"], model["noise"]
     if isinstance(model, tuple) and len(model) == 3:
         model = table_model(*model, d=d, k=k or 1)
-    if not isinstance(model, Model) or model.d != d or model.k != (k or model.k):
+    if not isinstance(model, Model) or (model.d, model.k) != (d or model.d, k or model.k):
         raise InputError(
             f"the plug-in {family.name} must return (p, q, noise), or a Model with d={d} and k={k}"
         )

@@ -72,7 +72,7 @@ class Run(NamedTuple):
 
 
 def run_jobs(jobs: list[Job], pool: Pool, save: Callable[[list[Job]], None], progress: Progress) -> None:
-    """Finish `jobs`, calling `save` with those that have advanced: every few seconds, and however this ends."""
+    """Finish `jobs`, calling `save` for each when it is done, every few seconds, and however this ends."""
     from joblib import delayed
 
     halt = np.zeros(1, np.uint8)
@@ -91,9 +91,11 @@ def run_jobs(jobs: list[Job], pool: Pool, save: Callable[[list[Job]], None], pro
                     job.take(first, outcome)
                     progress.expect(seconds + job.seconds_left - left[index], done=seconds)
                     left[index] = job.seconds_left
-                if time.monotonic() > saved_at + SAVE_SECONDS:
-                    save(list(unsaved.values()))
-                    unsaved, saved_at = {}, time.monotonic()
+                due = time.monotonic() > saved_at + SAVE_SECONDS
+                if ready := [index for index, job in unsaved.items() if due or job.done]:
+                    save([unsaved[index] for index in ready])
+                    unsaved = {index: unsaved[index] for index in unsaved.keys() - ready}
+                    saved_at = time.monotonic() if due else saved_at
             for index in dict.fromkeys(run.job for task in tasks for run in task):
                 jobs[index].early.clear()
                 if not jobs[index].done:

@@ -85,7 +85,7 @@ def is_path(annotation: Any) -> bool:
 
 
 def _is_list_of_tables(key: str, given: Any) -> bool:
-    nested = isinstance(given, list | tuple) and all(isinstance(item, list | tuple) for item in given)
+    nested = isinstance(given, list | tuple) and {isinstance(item, list | tuple) for item in given} == {True}
     # Geneticists write a two-locus penetrance as three rows of three.
     return nested and not (key == "family.penetrance" and len(given) == len(given[0]) == 3)
 

@@ -3,7 +3,6 @@
 import json
 import re
 from collections import Counter
-from dataclasses import dataclass
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -13,10 +12,9 @@ from salexp.errors import InputError, notices
 from salexp.estimators.cell import Cell
 from salexp.estimators.methods import better_method
 from salexp.progress import Progress
-from salexp.study.backends import cores
-from salexp.study.members import Member, members_of
+from salexp.study.engine import Engine
 from salexp.study.outputs import resolved_config, write_results
-from salexp.study.runner import Job, run_jobs
+from salexp.study.runner import Job
 from salexp.study.schema import CELL_KEYS, GROUPS, RUN_KEYS, VIEW_KEYS
 from salexp.study.settings import Settings, check_keys, read
 from salexp.study.store import Record, Store
@@ -26,31 +24,6 @@ from salexp.theory.bounds import bounds
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-@dataclass(frozen=True)
-class Engine:
-    """Where cells are run and, if anywhere, kept."""
-
-    backend: Member
-    jobs: int | None
-    store: Store | None = None
-    bounds: bool = False
-
-    @classmethod
-    def of(cls, settings: Settings, store: Store | None = None, bounds: bool = False) -> "Engine":
-        backends = members_of("backend", settings)
-        if len(backends) > 1:
-            raise InputError("backend cannot be swept; give one value")
-        return cls(backends[0], cores(read(settings, {"jobs": RUN_KEYS["jobs"]})["jobs"]), store, bounds)
-
-    def finish(self, jobs: list[Job], save: Any = lambda _: None, title: str = "simulating") -> None:
-        for plain_python in (False, True):
-            if batch := [
-                job for job in jobs if bool(job.cell.decoder.plugin) == plain_python and not job.done
-            ]:
-                with self.backend(self.jobs, plain_python) as pool, Progress(title) as progress:
-                    run_jobs(batch, pool, save, progress)
 
 
 def run_study(settings: Settings, folders: tuple[Path, ...] = ()) -> "pd.DataFrame":
@@ -63,25 +36,26 @@ def run_study(settings: Settings, folders: tuple[Path, ...] = ()) -> "pd.DataFra
         read(part, VIEW_KEYS)
     writes = settings.get("out", "") is not None
     options = read(settings if writes else {**settings, "out": "."}, RUN_KEYS)
-    engine = Engine.of(settings, Store(options["out"]) if writes else None, options["bounds"])
+    engine, store = Engine(settings), Store(options["out"]) if writes else None
     cells = _shard(cells_of(settings, folders), options["shard"])
     config = resolved_config(settings, folders)
     warn_of_assumptions(cells)
-    book = _Book(cells, engine)
+    book = _Book(cells, store, options["bounds"])
     try:
         book.solve()
-        engine.finish(list(book.jobs.values()), book.save)
+        with engine, Progress("simulating") as progress:
+            engine.finish(list(book.jobs.values()), progress, book.save)
         book.save([job for job in book.jobs.values() if job.cell.key in book.outdated or book.lacks(job)])
     except BaseException:
-        if engine.store:
-            write_results(engine.store, book.frame(), config)
+        if store:
+            write_results(store, book.frame(), config)
             notices.warning(
                 f"the partial table is in {options['out'] / 'results.csv'}; the same command resumes"
             )
         raise
     frame = book.frame()
-    if engine.store:
-        write_results(engine.store, frame, config)
+    if store:
+        write_results(store, frame, config)
     _advise(list(book.jobs.values()))
     return frame
 
@@ -89,18 +63,16 @@ def run_study(settings: Settings, folders: tuple[Path, ...] = ()) -> "pd.DataFra
 class _Book:
     """A study's jobs beside their records. Cells that differ only in name share one job."""
 
-    def __init__(self, cells: list[Cell], engine: Engine) -> None:
-        self.cells, self.engine = cells, engine
+    def __init__(self, cells: list[Cell], store: Store | None, bounds: bool) -> None:
+        self.cells, self.store, self.bounds = cells, store, bounds
         self.records: dict[str, Record] = {}
         self.jobs: dict[Any, Job] = {}
         self.outdated: set[str] = set()
-        if engine.store:
-            engine.store.add([])
+        if store:
+            store.add([])
         for cell in cells:
             if cell.key not in self.records:
-                self.records[cell.key] = (engine.store and engine.store.read(cell.key)) or Record(
-                    cell.identity
-                )
+                self.records[cell.key] = (store and store.read(cell.key)) or Record(cell.identity)
             record = self.records[cell.key]
             name = json.loads(
                 json.dumps({k: v for k, v in cell.settings.items() if not k.startswith("stop.")})
@@ -115,8 +87,8 @@ class _Book:
             finished, progress = ([job.tally], None) if job.done else ([], job.tally)
             self.records[job.cell.key] |= Record(job.cell.identity, [], finished, progress)
         keys = {job.cell.key for job in jobs}
-        if self.engine.store and keys:
-            self.engine.store.add([self.records[key] for key in keys])
+        if self.store and keys:
+            self.store.add([self.records[key] for key in keys])
         self.outdated -= keys
 
     def lacks(self, job: Job) -> bool:
@@ -128,7 +100,7 @@ class _Book:
             progress.expect(len(self.cells))
             for cell in self.cells:
                 theory = self.records[cell.key].theory
-                if self.engine.bounds and cell.n == cell.n_q and theory.get("source") != _theory_source():
+                if self.bounds and cell.n == cell.n_q and theory.get("source") != _theory_source():
                     theory |= bounds(cell.model, cell.n, cell.decoder.kind, cell.decoder.smoothing)
                     theory["source"] = _theory_source()
                     self.outdated.add(cell.key)
@@ -138,9 +110,7 @@ class _Book:
         rows = []
         for cell in self.cells:
             job, theory = self.jobs[cell.key, cell.stop], self.records[cell.key].theory
-            rows.append(
-                row_of(cell.settings, job.tally, job.done, theory if self.engine.bounds else {}, cell.key)
-            )
+            rows.append(row_of(cell.settings, job.tally, job.done, theory if self.bounds else {}, cell.key))
         return frame_of(rows)
 
 

@@ -81,6 +81,11 @@ def decoder_of(member: Member) -> Decoder:
     return Decoder(member.name, plugin=member.plugin) if member.plugin else member()
 
 
+def with_decoder(settings: Settings, default: str) -> Settings:
+    """For verbs that answer for one decoder unless asked for more."""
+    return settings if "decoder._target_" in settings else {"decoder": default, **settings}
+
+
 def parts_of(settings: Settings) -> dict[str | None, Settings]:
     """A study's named parts, each laid over the settings that they share; or the whole study, unnamed."""
     shared = {key: value for key, value in settings.items() if key not in ("parts", "claim")}

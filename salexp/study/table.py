@@ -127,7 +127,7 @@ def read_results(out: Path) -> "pd.DataFrame":
     if not path.is_file():
         raise InputError(f"out={out} holds no results.csv; `salexp run` writes one")
     try:
-        frame = pd.read_csv(path, float_precision="round_trip", keep_default_na=False, na_values=[""])
+        frame = pd.read_csv(path, keep_default_na=False, na_values=[""])
     except ValueError as error:
         raise InputError(f"{path} is not a table: {error}") from error
     if missing := [name for name in (*NAMES, *RESULTS) if name not in frame]:

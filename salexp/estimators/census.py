@@ -1,0 +1,103 @@
+"""Completing the tables of S and a rival to a whole data set, and counting the sets that reach S's score."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from salexp.data.jit import inline, kernel
+from salexp.data.lanes import LANES
+from salexp.data.packed import WORD, Packed
+from salexp.data.random import uniform
+from salexp.decoders.exhaustive import EVERY_PART, Search, search_for, walk
+from salexp.decoders.leaders import ALL_ABOVE_FLOOR, leaders_for, reset
+from salexp.decoders.scores import score_for
+from salexp.estimators.cell import Cell
+from salexp.estimators.costs import across_trials
+from salexp.models.sampling import Sampler, assemble, missed_columns, sampler_for, start_trials
+
+
+def census(
+    cell: Cell,
+    kept: int,
+    own: np.ndarray,
+    other: np.ndarray,
+    scores: np.ndarray,
+    key: np.uint64,
+    halt: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each trial, the number of rivals that score at least `scores`, and the salient columns missed."""
+    model, k = cell.model, cell.model.k
+    with_rival = replace(model, nodes=tuple(map(model.node, range(2 * k - kept))))
+    together = across_trials(model, cell.n + cell.n_q, cell.decoder)
+    sampler = sampler_for(with_rival, cell.n, cell.n_q, key, together)
+    score = score_for(cell.decoder.name, cell.n, cell.n_q, cell.decoder.smoothing)
+    search = search_for(sampler.sample, score, leaders_for(k, wanted=ALL_ABOVE_FLOOR), halt)
+    rivals, missed = np.zeros((2, len(own)), np.int64)
+    symbols = np.indices([model.alphabet] * k).reshape(k, -1).T.copy()
+    _count(sampler, search, own, other.copy(), symbols, scores, rivals, missed)
+    return rivals, missed
+
+
+@kernel
+def _count(
+    sampler: Sampler,
+    search: Search,
+    own: np.ndarray,
+    other: np.ndarray,
+    symbols: np.ndarray,
+    scores: np.ndarray,
+    rivals: np.ndarray,
+    missed: np.ndarray,
+) -> None:
+    sample, leaders = sampler.sample, search.leaders
+    width = LANES if sample.across_trials else 1
+    for first in range(0, len(own), LANES):
+        count = min(LANES, len(own) - first)
+        start_trials(sampler, first)
+        sampler.nodes.planes[sample.first_word[2] * LANES :] = 0
+        for lane in range(count):
+            _write_rows(
+                sampler.nodes, lane, own[first + lane], other[first + lane], symbols, sampler.keys[lane]
+            )
+        for lane in range(0, count, width):
+            for board in range(width):
+                leaders.floors[board] = scores[first + lane + board] if lane + board < count else np.inf
+            assemble(sampler, lane)
+            reset(leaders, sample, sampler.tie_keys[lane:])
+            walk(search, sample, len(sample.block_of), 0, EVERY_PART)
+            for board in range(min(width, count - lane)):
+                rivals[first + lane + board] = leaders.above_floor[board] - 1
+                missed[first + lane + board] = missed_columns(sampler, lane + board, leaders.sets[board, 0])
+
+
+@inline
+def _write_rows(
+    nodes: Packed, lane: int, own: np.ndarray, urns: np.ndarray, symbols: np.ndarray, key: np.uint64
+) -> None:
+    """Rows with these two tables, S's sorted and the rival's dealt at random. `urns` is used up."""
+    k, gained = symbols.shape[1], len(nodes.block_of) - symbols.shape[1]
+    for label in range(2):
+        row = nodes.first_word[label] * WORD
+        for c in range(own.shape[1]):
+            urn = urns[label, c]
+            left = urn.sum()
+            for a in range(own.shape[2]):
+                for _ in range(own[label, c, a]):
+                    ticket, below, b = int(uniform(key, row) * left), 0, 0
+                    for balls in urn:
+                        below += balls
+                        b += below <= ticket
+                    urn[b] -= 1
+                    for node in range(k):
+                        _set_symbol(nodes, node, row, lane, symbols[c * own.shape[2] + a, node])
+                    for node in range(gained):
+                        _set_symbol(nodes, k + node, row, lane, symbols[b, k - gained + node])
+                    row, left = row + 1, left - 1
+
+
+@inline
+def _set_symbol(nodes: Packed, node: int, row: int, lane: int, symbol: int) -> None:
+    # The last symbol has no plane; writing a zero to another avoids a branch that could not be predicted.
+    planes = nodes.first_plane[1] - 1
+    word = (nodes.first_plane[node] + min(symbol, planes - 1)) * nodes.first_word[2] + row // WORD
+    nodes.planes[np.uint64(word * LANES + lane)] |= np.uint32(symbol < planes) << np.uint32(row % WORD)

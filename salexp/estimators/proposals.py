@@ -1,0 +1,174 @@
+"""Proposals for importance sampling: laws of the count tables of S and of one rival, tilted towards a tie.
+
+Tables are ``[trial, class, c, a]`` for S and ``[trial, class, c, b]`` for the rival: c is the cell of the
+columns that they share, a of the rest of S, and b of the rival's noise columns.
+"""
+
+import math
+from dataclasses import dataclass
+from itertools import combinations, product
+
+import numpy as np
+
+from salexp.data.jit import inline, kernel
+from salexp.models.model import Model
+from salexp.theory.cache import by_laws, by_table, cached
+from salexp.theory.divergences import js
+from salexp.theory.exponents import minimisers
+from salexp.theory.numerics import log_comb
+from salexp.theory.rivals import overlaps, split_table
+
+# How far towards a minimiser each side is moved. At finite n, and more so at large d, the likeliest error is
+# not at the minimiser itself. With 0 in both, the true law is in the mixture and every weight is bounded.
+SALIENT_STEPS = (0, 0.35, 0.7, 1, 1.3, 1.6, 2)
+RIVAL_STEPS = (0.4, 0.7, 1, 1.3)
+LEAST_SHARE = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Rival:
+    """One kind of rival, and the components of its proposal. The first is the true law."""
+
+    kept: int
+    alike: int  # how many choices of the kept columns give these same tables
+    salient: np.ndarray  # [component, class, (c, a)]
+    noise: np.ndarray  # [component, class, c, b]: the law of b given c
+    spread: np.ndarray  # [component]: whether the classes are then pushed apart in a random direction
+
+    def log_count(self, model: Model) -> float:
+        return math.log(self.alike) + log_comb(model.d - model.k, model.k - self.kept)
+
+    def draw(
+        self, rng: np.random.Generator, components: np.ndarray, rows: np.ndarray
+    ) -> tuple[np.ndarray, ...]:
+        """The two tables of each trial, and the log-ratio of the spread to the true law."""
+        own = rng.multinomial(rows, self.salient[components]).reshape(-1, *self.noise.shape[1:])
+        other = rng.multinomial(own.sum(axis=3), self.noise[components])
+        log_spread = np.empty(len(own))
+        counts = np.arange(rows.sum() + 1)
+        logs = np.log(np.maximum(counts, 1))
+        tosses = rng.random(other[:, 0].shape)
+        _spread(
+            other,
+            _strength(own, rows),
+            self.spread[components],
+            tosses,
+            counts * logs,
+            logs.cumsum(),
+            np.empty(len(counts)),
+            log_spread,
+        )
+        return own, other, log_spread
+
+    def log_ratios(self, own: np.ndarray, other: np.ndarray, log_spread: np.ndarray) -> np.ndarray:
+        """ln of each component's chance of these tables over the true chance, as [trial, component]."""
+        laws = np.hstack([side.reshape(len(side), -1) for side in (self.salient, self.noise)])
+        logs = np.log(np.maximum(laws, 1e-300))
+        counts = np.column_stack([own.reshape(len(own), -1), other.reshape(len(own), -1), log_spread])
+        return counts @ np.column_stack([logs - logs[0], self.spread]).T
+
+
+def rivals_of(model: Model, decoder: str) -> list[Rival]:
+    return _rivals(model, decoder, overlaps(model).start)
+
+
+@cached(by_laws, size=64)
+def _rivals(model: Model, decoder: str, least_overlap: int) -> list[Rival]:
+    kinds: dict[object, list[tuple[int, ...]]] = {}
+    for overlap in range(least_overlap, model.k):
+        for kept in combinations(range(model.k), overlap):
+            kinds.setdefault(by_table(split_table(model, kept)), []).append(kept)
+    return [_rival(model, decoder, alike[0], len(alike)) for alike in kinds.values()]
+
+
+def _rival(model: Model, decoder: str, kept: tuple[int, ...], alike: int) -> Rival:
+    own = split_table(model, kept)
+    cell_law = model.noise[np.indices([model.alphabet] * (model.k - len(kept)))].prod(axis=0).ravel()
+    noise = np.broadcast_to(cell_law, own.shape)
+    own = own.reshape(2, -1)
+    components = [(own, noise, False)]
+    # mld's rival wins equally cheaply in every direction, and where signals are faint so nearly do the others'.
+    for laws in minimisers(model, "mld", kept):
+        for step, spread in product(SALIENT_STEPS, (True, False)):
+            components.append((_towards(own, laws.sum(axis=3).reshape(2, -1), step), noise, spread))
+    for laws in minimisers(model, decoder, kept) if decoder != "mld" else ():
+        rival = laws.sum(axis=2) + LEAST_SHARE * noise
+        rival /= rival.sum(axis=2, keepdims=True)
+        moved = [_towards(own, laws.sum(axis=3).reshape(2, -1), step) for step in SALIENT_STEPS]
+        components += product(moved, [_towards(noise, rival, step) for step in RIVAL_STEPS], [False])
+    return Rival(len(kept), alike, *map(np.array, zip(*components, strict=True)))
+
+
+def _towards(law: np.ndarray, target: np.ndarray, step: float) -> np.ndarray:
+    """A step along the line between square roots, on which sampling noise is the same everywhere."""
+    moved = np.maximum(np.sqrt(law) + step * (np.sqrt(target) - np.sqrt(law)), 0) ** 2
+    moved = np.where(law > 0, np.maximum(moved, LEAST_SHARE * law), 0)
+    return moved / moved.sum(axis=-1, keepdims=True)
+
+
+def _strength(own: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The tilt λ at which the rival's noise columns gain, on average, the information that it lacks.
+
+    That gain G, times the rows, is about Gamma(freedom/2, 1), so under e^(λG) its mean is freedom/(2 - 2λ).
+    """
+    laws, share = own / rows[:, None, None], rows[0] / rows.sum()
+    whole, shared = (
+        js(*table.swapaxes(0, 1), share) for table in (laws.reshape(len(own), 2, -1), laws.sum(axis=3))
+    )
+    freedom = own.shape[2] * (own.shape[3] - 1)
+    return np.maximum(0, 1 - freedom / (2 * np.maximum(rows.sum() * (whole - shared), 0) + 2))
+
+
+@kernel
+def _spread(
+    tables: np.ndarray,
+    strengths: np.ndarray,
+    redraw: np.ndarray,
+    tosses: np.ndarray,
+    x_log_x: np.ndarray,
+    log_factorial: np.ndarray,
+    chances: np.ndarray,
+    log_ratios: np.ndarray,
+) -> None:
+    """The log-ratio of the spread law to the true one at each table, first redrawing those in `redraw`.
+
+    Cells are peeled off one by one, keeping their totals. Under the true law a cell's share of P's rows is
+    hypergeometric; the spread law tilts it by e^(λG), G being the information that this one split adds.
+    """
+    for trial in range(len(tables)):
+        log_ratios[trial] = 0.0
+        for c in range(tables.shape[2]):
+            in_p, in_q = tables[trial, 0, c], tables[trial, 1, c]
+            left_p, left_q = in_p.sum(), in_q.sum()
+            for b in range(len(in_p)):
+                size = in_p[b] + in_q[b]
+                low, high = max(0, size - left_q), min(size, left_p)
+                # As functions of P's share: G and the log-chance are both sums over the same 2x2 table.
+                top = -math.inf
+                for a in range(low, high + 1):
+                    chances[a] = strengths[trial] * _corners(x_log_x, a, size, left_p, left_q)
+                    chances[a] -= _corners(log_factorial, a, size, left_p, left_q)
+                    top = max(top, chances[a])
+                total = 0.0
+                for a in range(low, high + 1):
+                    total += math.exp(chances[a] - top) if chances[a] > top - 700 else 0.0
+                    chances[a] = total
+                if redraw[trial]:
+                    a = low
+                    while a < high and chances[a] <= tosses[trial, c, b] * total:
+                        a += 1
+                    in_p[b], in_q[b] = a, size - a
+                rest = left_p + left_q - size
+                margins = (
+                    log_factorial[size] + log_factorial[rest] + log_factorial[left_p] + log_factorial[left_q]
+                )
+                log_mean = top + math.log(total) + margins - log_factorial[left_p + left_q]
+                log_ratios[trial] += (
+                    strengths[trial] * _corners(x_log_x, in_p[b], size, left_p, left_q) - log_mean
+                )
+                left_p, left_q = left_p - in_p[b], left_q - in_q[b]
+
+
+@inline
+def _corners(values: np.ndarray, a: int, size: int, left_p: int, left_q: int) -> float:
+    return values[a] + values[size - a] + values[left_p - a] + values[left_q - size + a]

@@ -1,0 +1,37 @@
+"""The pools that a command runs its cells on."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from salexp.errors import InputError
+from salexp.progress import Progress
+from salexp.study.backends import Pool, cores
+from salexp.study.members import members_of
+from salexp.study.runner import Job, run_jobs
+from salexp.study.schema import JOBS
+from salexp.study.settings import Settings, read
+
+
+class Engine(ExitStack):
+    """Starts a pool when it is first needed, and ends it on leaving the `with` block."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self._backend, *others = members_of("backend", settings)
+        if others:
+            raise InputError("backend cannot be swept; give one value")
+        self._workers = cores(read(settings, {"jobs": JOBS})["jobs"])
+        self._pools: dict[bool, Pool] = {}
+
+    def finish(
+        self, jobs: list[Job], progress: Progress, save: Callable[[list[Job]], None] = lambda _: None
+    ) -> None:
+        unfinished = [job for job in jobs if not job.done]
+        for plain_python in (False, True):
+            if batch := [job for job in unfinished if self._in_processes(job) == plain_python]:
+                if plain_python not in self._pools:
+                    self._pools[plain_python] = self.enter_context(self._backend(self._workers, plain_python))
+                run_jobs(batch, self._pools[plain_python], save, progress)
+
+    def _in_processes(self, job: Job) -> bool:
+        return bool(job.cell.decoder.plugin) or self._backend.name != "local"

@@ -1,0 +1,48 @@
+import math
+
+import pytest
+
+import salexp
+from salexp.estimators.exact import exact_log_error
+from salexp.models import families
+
+TABLE = "family.p=[.8,.2] family.q=[.3,.7]"
+
+
+def exact_errors(d, decoder, up_to):
+    model = families.table(d, p=(0.8, 0.2), q=(0.3, 0.7))
+    return [math.exp(exact_log_error(model, n, decoder)) for n in range(1, up_to)]
+
+
+@pytest.mark.parametrize(("d", "decoder"), [(2, "esd"), (10, "esd_sym"), (1000, "mld")])
+def test_the_exact_answer_is_the_first_n_that_reaches_the_target(shell, d, decoder):
+    errors = exact_errors(d, decoder, 150)
+    for answer in shell.json(f"samplesize {TABLE} d={d} decoder={decoder} target=0.4,0.3,0.05,1e-6"):
+        assert answer["n"] == 1 + [error <= answer["target"] for error in errors].index(True)
+        assert answer["n_necessary"] <= answer["n"] <= answer["n_sufficient"]
+
+
+@pytest.mark.parametrize(("method", "target"), [("plain", 0.05), ("plain", 0.003), ("importance", 1e-7)])
+def test_simulation_brackets_the_exact_answer(shell, method, target):
+    truth = 1 + [error <= target for error in exact_errors(50, "mld", 150)].index(True)
+    for answer in shell.json(f"samplesize {TABLE} d=50 target={target} method={method} seed=0,1,2"):
+        assert answer["n_low"] <= truth <= answer["n_high"] <= 1.15 * answer["n_low"]
+        assert answer["n_low"] <= answer["n"] <= answer["n_high"]
+
+
+def test_a_long_run_confirms_the_answer(shell):
+    n = shell.json("samplesize family=parity k=2 d=30 target=0.05 ratio=2")["n"]
+    frame = salexp.run(family="parity", d=30, n=n, ratio=2, decoder="mld", seed=1, stop={"max_errors": 5000})
+    assert frame.p_error.item() == pytest.approx(0.05, rel=0.15)
+    assert frame[["upper_bound", "lower_bound"]].isna().all(axis=None)
+
+
+@pytest.mark.parametrize("keys", ["family.delta=0", "decoder=marginal"])
+def test_it_says_when_no_n_will_do(shell, keys):
+    answer = shell.json(f"samplesize family=parity d=10 {keys}")
+    assert answer["n"] is None and answer["note"].startswith("no n")
+
+
+def test_past_simulation_the_bounds_remain(shell):
+    answer = shell.json("samplesize family=penetrance d=5e5 k=2")
+    assert answer["n"] is None and 0 < answer["n_necessary"] < answer["n_sufficient"]
