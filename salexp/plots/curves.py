@@ -44,11 +44,15 @@ def draw_curves(sheet: Sheet, layout: Layout, bounds: tuple[str, ...] | None, as
         panel.frame()
     sheet.legend([(key(**styles[hue]), label(layout.hue, hue) or "error rate") for hue in named])
     sheet.legend(_explanations(layout, drawn, bounds))
-    if len(panels) < len(every_panel) or len(named) < len(every_hue):
-        sheet.note(
-            f"{len(panels)} of {len(every_panel)} panels and {len(hues)} of {len(every_hue)} series are "
-            f"drawn, {len(named)} with names and bounds; view.where chooses others."
-        )
+    counts = [
+        (panels, every_panel, "panels are drawn"),
+        (hues, every_hue, "series are drawn"),
+        (named, hues, "series have names and bounds"),
+    ]
+    if short := [
+        f"{len(some)} of {len(every)} {what}" for some, every, what in counts if len(some) < len(every)
+    ]:
+        sheet.note(f"{'; '.join(short)}; view.where chooses others.")
     return grid
 
 

@@ -62,10 +62,14 @@ class Layout:
 
 
 def label(keys: Sequence[str], values: Values, bare: Sequence[str] = _BARE) -> str:
+    """Empty values and no smoothing go without saying, unless there is nothing else to say."""
+    pairs = list(zip(keys, values, strict=True))
+    telling = [pair for pair in pairs if pair[1] is not None and pair != ("decoder.smoothing", 0)]
     return ", ".join(
-        _short(value) if key in bare else f"{symbol(key)}\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}{_short(value)}"
-        for key, value in zip(keys, values, strict=True)
-        if value is not None and (key, value) != ("decoder.smoothing", 0)
+        _short(value)
+        if key in bare
+        else f"{symbol(key)} = {_short(value)}".replace(" ", "\N{NO-BREAK SPACE}", 2)
+        for key, value in telling or pairs
     )
 
 
