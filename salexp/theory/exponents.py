@@ -16,7 +16,7 @@ MAX_CELLS = 32
 MAX_MINIMISER_CELLS = 64
 MAX_RIVALS = 130
 # Local searches, each weighted by its size; see `_work`.
-MAX_WORK = 700
+MAX_WORK = 1200
 
 
 @dataclass(frozen=True)
@@ -94,6 +94,8 @@ def minimisers(model: Model, decoder: str, kept: tuple[int, ...]) -> list[np.nda
         return [] if best is None else [best.laws]
     found: list[np.ndarray] = []
     for candidate in sorted(candidates(table, decoder, copies=True), key=lambda candidate: candidate.cost):
+        if found and np.array_equal(*candidate.laws):
+            continue  # P′ = Q′ always ties, but is a minimiser only when nothing beats it.
         # Laws far nearer each other than the truth are one minimiser, reached twice.
         reach = 0.05 * _distance(candidate.laws, table)
         if all(_distance(candidate.laws, laws) > reach for laws in found):
@@ -127,7 +129,7 @@ def _distance(first: np.ndarray, second: np.ndarray) -> float:
 
 def _work(cells: int) -> float:
     """The cost of one search, relative to a small one: SLSQP's linear algebra takes over as tables grow."""
-    return 1 + (cells / 12) ** 3
+    return 1 + (cells / 16) ** 3
 
 
 def _too_many_cells(model: Model, limit: int) -> str:

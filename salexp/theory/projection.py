@@ -64,7 +64,12 @@ def candidates(table: np.ndarray, decoder: str, *, copies: bool = False) -> Iter
     if middle.any():
         cost = 2 * float(bhattacharyya(*table.reshape(2, -1)))
         yield Candidate(cost, _normalised(np.stack([middle, middle])))
-    yield from _emptied(table, decoder)
+    emptied = list(_emptied(table, decoder))
+    yield from emptied
+    # A cost of ε moves a finite score by about √ε, so nothing beats emptying a very rare cell.
+    unbeatable = 1e-10 * min(1.0, own - rival) ** 2 if math.isfinite(own) and not copies else 0.0
+    if any(candidate.cost <= unbeatable for candidate in emptied):
+        return
     # S has a finite score only if the other class avoids the cells that a denominator lacks.
     support = table > 0
     for denominator in DENOMINATORS[decoder]:
