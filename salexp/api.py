@@ -65,7 +65,7 @@ def decode(
     ------
     InputError
     """
-    settings = {
+    settings: dict[str, Any] = {
         "k": k,
         "decoder": decoder,
         "jobs": jobs,
@@ -104,7 +104,7 @@ def run(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> "pd.DataFr
 
     Examples
     --------
-    >>> run(family={"name": "parity", "delta": 0.3}, n=[100, 200], d=20, stop={"max_errors": 50})  # doctest: +SKIP
+    >>> frame = run(family={"name": "parity", "delta": 0.3}, n=[100, 200], d=20, stop={"max_errors": 50})
     """
     from salexp.plots.drawing import check_view, save_plots
     from salexp.study.study import run_study

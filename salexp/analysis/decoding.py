@@ -32,7 +32,7 @@ class Decoded:
     runners_up : tuple of (subset, score)
         The next best sets, in order.
     p_value : float or None
-        The chance, were the labels random, that the best of *all* sets does as well; None without permutations.
+        The chance under random labels that the best of *all* sets does as well, if permutations were run.
     permutations : int
     ranked_by : str
         "score", or "tail" where tables of different sizes were ranked by their chi-square tail probability.

@@ -32,7 +32,7 @@ def fitted(
     include: Names = (),
     exclude: Names = (),
 ) -> Model:
-    """The pilot's best k-set as the salient one, among iid noise like its other columns; as many by default."""
+    """The pilot's best k-set as the salient one, among iid noise like its other columns."""
     version = (data.stat().st_mtime_ns, data.stat().st_size) if data.is_file() else None
     model = _fit_file(
         data.resolve(), version, k, label, positive, Coding(bins=bins, include=include, exclude=exclude)
@@ -61,17 +61,18 @@ def fit(data: Dataset, k: int) -> Model:
     best = decode_dataset(data, k, Decoder("mld"), top=1, permutations=None, jobs=cpu_count())
     counts, d = counts_of(data, best.columns), len(data.names)
     # The chi-square law is too kind to sparse tables, so the permutation test must agree with it.
-    by_chance = best.permutations and best.p_value > max(LEVEL, 1 / (best.permutations + 1))  # type: ignore[operator]
+    by_chance = best.p_value is not None and best.p_value > max(LEVEL, 1 / (best.permutations + 1))
     real = [] if by_chance else _real_columns(counts, d)
     shrinkage = _shrinkage(_margin(counts, real), d, len(real)) if real else 0.0
     names = ", ".join(best.subset[i] for i in real)
     if not shrinkage:
         notices.warning(
-            f"family=fitted finds no signal: the best set, {', '.join(best.subset)}, is no better than the luck of the search"
+            f"family=fitted finds no signal: the best set, {', '.join(best.subset)}, "
+            "is no better than the luck of the search"
         )
     elif len(real) < k:
         notices.warning(
-            f"family=fitted finds signal only in {names}, so no n can single out k={k} columns; try k={len(real)}"
+            f"family=fitted finds signal only in {names}, so no n singles out {k} columns; try k={len(real)}"
         )
     else:
         notices.info(
@@ -100,7 +101,7 @@ def _information(counts: np.ndarray) -> float:
 
 
 def _real_columns(counts: np.ndarray, d: int) -> list[int]:
-    """Drop, weakest first, each column that adds no more to the rest than the best of d noise columns might."""
+    """Drop, weakest first, each column that adds no more than the best of d noise columns might."""
     kept = list(range(counts.ndim - 1))
     while kept:
         whole, added = _margin(counts, kept), {}
@@ -116,7 +117,7 @@ def _real_columns(counts: np.ndarray, d: int) -> list[int]:
 
 
 def _shrinkage(counts: np.ndarray, d: int, k: int) -> float:
-    """The factor on P - Q under which the information seen is the median of those that pass the search's bar."""
+    """The factor on P - Q at which the information seen is the median, given that it passed the bar."""
     from scipy.optimize import brentq
     from scipy.stats import ncx2
 

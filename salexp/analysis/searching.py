@@ -89,10 +89,10 @@ class Searcher:
                 if search:
                     search.leaders.floors[:] = floors or best.score
                     search_parts(search, sample, self.keys, 0, parts_of(sample, self.k))
-                    reached += search.leaders.above_floor[: len(floors) or 1].any()
+                    reached += bool(search.leaders.above_floor[: len(floors) or 1].any())
                 else:
                     reached += self._chosen(sample, rows).score >= best.score - TIE
-            return int(reached)
+            return reached
 
         tasks = min(permutations, self._task_count(seconds * permutations))
         spans = list(pairwise(permutations * i // tasks for i in range(tasks + 1)))
@@ -169,7 +169,7 @@ def _tied(first: Found, second: Found) -> bool:
     return same_score and math.isclose(first.merit, second.merit, rel_tol=1e-9, abs_tol=1e-9)
 
 
-def _compare(first: Found, second: Found) -> float:
+def _compare(first: Found, second: Found) -> int:
     if _tied(first, second):
         return first.priority - second.priority
     return (first.merit < second.merit) - (first.merit > second.merit)

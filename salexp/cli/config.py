@@ -81,8 +81,7 @@ def parse_overrides(arguments: list[str]) -> Command:
         elif key in ("--cfg", "-c"):
             command.show_config = bool(text or next(words, "job"))
         elif key in ("--config-name", "-cn"):
-            name = text or next(words, "")
-            command.settings["study"] = name
+            command.settings["study"] = text or next(words, "")
         elif not equals or word.startswith("-"):
             raise InputError(f"{word!r} is not KEY=VALUE, -m, --config-dir or --cfg; see --help")
         else:
@@ -134,7 +133,7 @@ def load_study(path: Path) -> Settings:
         raise InputError(f"cannot read the study {path}: {error}") from error
     if not isinstance(content, dict):
         raise InputError(f"the study {path} must hold lines of `key: value`")
-    chosen = {}
+    chosen: Settings = {}
     for entry in content.pop("defaults", None) or ():
         if isinstance(entry, Mapping):
             chosen |= {group.removeprefix("override ").lstrip("/"): name for group, name in entry.items()}

@@ -44,7 +44,7 @@ def main(arguments: list[str]) -> None:
     best = decode_dataset(data, **options)
     if best.ranked_by == "tail":
         notices.info(
-            "tables differ in size, so they are ranked by chi-square tail probability; rank=score ranks by score"
+            "tables differ in size, so they are ranked by chi-square tail probability; undo with rank=score"
         )
     if not best.permutations and options["permutations"] is None:
         notices.info("no p-value, as each permutation repeats this long search; permutations=99 asks for one")
@@ -81,13 +81,12 @@ def _print_text(best: Decoded, data: Dataset, decoder: str) -> None:
     print(f"score     {best.score:.10g} nats ({decoder})")
     if best.ties:
         print(
-            f"ties      {best.ties}{' (unique)' if best.ties == 1 else ' sets share first place; the seed picks one'}"
+            f"ties      {best.ties}{' (unique)' if best.ties == 1 else ' sets share first place; seed picks'}"
         )
     if best.permutations:
         print(f"p-value   {best.p_value:.3g} for the best of all sets, from {best.permutations} permutations")
-    print(
-        f"rows      {len(data.p)} of {data.classes[0]} (P) and {len(data.q)} of {data.classes[1]} (Q), {len(data.names)} candidate columns"
-    )
+    print(f"rows      {len(data.p)} of {data.classes[0]} (P) and {len(data.q)} of {data.classes[1]} (Q)")
+    print(f"columns   {len(data.names)} candidates")
     if best.runners_up:
         print("\nrunners-up")
     for rank, (subset, score) in enumerate(best.runners_up, 2):

@@ -33,7 +33,7 @@ def main(arguments: list[str]) -> None:
     cell, number, trial = replay_row(options["out"], row, None if wanted == "first_error" else wanted)
     path = options["out"] / "replay" / f"row{row}_trial{number}.csv"
     names = [f"x{column}" for column in range(cell.model.d)]
-    rows = np.column_stack([np.vstack([trial.x, trial.y]), np.repeat(np.uint8([1, 0]), [cell.n, cell.n_q])])
+    rows = np.column_stack([np.vstack([trial.x, trial.y]), np.repeat([1, 0], [cell.n, cell.n_q])])
     write_rows(path, [[*names, "class"], *rows.tolist()])
 
     own = {

@@ -28,6 +28,7 @@ class Packed(NamedTuple):
     n_p: int
     n_q: int
     across_trials: bool
+    counted: bool  # each class has one word, which holds a number of rows in place of their bits
 
     @property
     def alphabets(self) -> np.ndarray:
@@ -38,7 +39,13 @@ def words_for(rows: int) -> int:
     return -(-rows // WORD)
 
 
-def empty(columns_by_alphabet: dict[int, int], n_p: int, n_q: int, across_trials: bool = False) -> Packed:
+def empty(
+    columns_by_alphabet: dict[int, int],
+    n_p: int,
+    n_q: int,
+    across_trials: bool = False,
+    counted: bool = False,
+) -> Packed:
     """Room for that many columns of each alphabet, in the order given."""
     width = 1 if across_trials else LANES
     widths, planes = [[0]], [[1]]
@@ -51,13 +58,16 @@ def empty(columns_by_alphabet: dict[int, int], n_p: int, n_q: int, across_trials
         np.concatenate(parts).astype(np.int64).cumsum() for parts in (widths, planes)
     )
     block_of = np.repeat(np.arange(len(first_column) - 1, dtype=np.int32), np.diff(first_column))
-    first_word = np.array([0, words_for(n_p), words_for(n_p) + words_for(n_q)])
+    first_word = np.cumsum([0, *((1, 1) if counted else map(words_for, (n_p, n_q)))])
     packed = lane_array(first_plane[-1] * first_word[2])
     rows = packed[: first_word[2] * LANES].reshape(-1, LANES)
-    rows[:] = 2**WORD - 1
-    rows[first_word[1] - 1] >>= -n_p % WORD
-    rows[-1] >>= -n_q % WORD
-    return Packed(packed, first_plane, first_column, block_of, first_word, n_p, n_q, across_trials)
+    if counted:
+        rows[0], rows[1] = n_p, n_q
+    else:
+        rows[:] = 2**WORD - 1
+        rows[first_word[1] - 1] >>= -n_p % WORD
+        rows[-1] >>= -n_q % WORD
+    return Packed(packed, first_plane, first_column, block_of, first_word, n_p, n_q, across_trials, counted)
 
 
 def pack(p: np.ndarray, q: np.ndarray, alphabets: np.ndarray) -> tuple[Packed, np.ndarray]:
@@ -78,11 +88,21 @@ def stacked(p: np.ndarray, q: np.ndarray, order: np.ndarray) -> np.ndarray:
 
 
 def unpack(sample: Packed) -> tuple[np.ndarray, np.ndarray]:
-    """The codes of a single data set with one alphabet, as [row, column] for P and for Q."""
+    """The codes of a single data set with one alphabet, as [row, column] for P and for Q.
+
+    Counts give each column sorted.
+    """
     words, alphabet = sample.first_word[2], sample.first_plane[1]
     planes = sample.planes[words * LANES :].reshape(-1, alphabet - 1, words, LANES)
     lanes = np.arange(len(sample.block_of)) - sample.first_column[sample.block_of]
     columns = np.ascontiguousarray(planes[sample.block_of, :, :, lanes], "<u4")
+    if sample.counted:
+        ends = columns.cumsum(axis=1).T
+        x, y = (
+            (np.arange(n)[:, None, None] >= end).sum(axis=1, dtype=np.uint8)
+            for n, end in zip((sample.n_p, sample.n_q), ends, strict=True)
+        )
+        return x, y
     bits = np.unpackbits(columns.view(np.uint8), axis=2, bitorder="little")
     below_last = np.einsum("csr,s->rc", bits, np.arange(alphabet - 1, 0, -1, dtype=np.uint8), order="C")
     codes = np.uint8(alphabet - 1) - below_last

@@ -55,7 +55,8 @@ class Decoder:
         from salexp.decoders.tree import tree_for
 
         score = score_for(self.score_name, sample.n_p, sample.n_q, self.smoothing, model)
-        if self.name in EXHAUSTIVE:
+        # A sample of counts has k = 1, where every decoder is a search over single columns.
+        if self.name in EXHAUSTIVE or sample.counted:
             return search_for(sample, score, leaders_for(k), halt)
         if self.name == "tree":
             return tree_for(sample, k, score, halt)

@@ -48,17 +48,19 @@ def count_singles(sample: Packed, strata: Strata, block: int, table: np.ndarray,
     segments, last = len(strata.first_word) - 1, alphabet_of(sample, block) - 1
     for segment in range(segments):
         start, end = strata.first_word[segment], strata.first_word[segment + 1]
-        rest = _count(strata.planes, start, end)
+        rest = _count(strata.planes, start, end, sample.counted)
         for symbol in range(last):
             plane = (sample.first_plane[block] + symbol) * strata.words
-            count = _count(strata.planes, plane + start, plane + end)
+            count = _count(strata.planes, plane + start, plane + end, sample.counted)
             store(table, row + symbol * segments + segment, count)
             rest -= count
         store(table, row + last * segments + segment, rest)
 
 
 @inline
-def _count(planes: np.ndarray, start: int, end: int) -> Lanes:
+def _count(planes: np.ndarray, start: int, end: int, counted: bool) -> Lanes:
+    if counted:
+        return load(planes, start)
     total = repeat(np.uint32(0))
     for row in range(start, end):
         total += popcount(load(planes, row))

@@ -71,7 +71,7 @@ def reset(leaders: Leaders, sample: Packed, keys: np.ndarray) -> None:
 
 
 @inline
-def beats(score: float, priority: np.uint64, other: float, other_priority: np.uint64) -> bool:
+def beats(score: float, priority: np.uint64, other: float, other_priority: np.uint64) -> np.bool_:
     return (score > other + TIE) | ((score >= other - TIE) & (priority <= other_priority))
 
 

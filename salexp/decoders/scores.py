@@ -57,7 +57,7 @@ def _curve(share: float) -> Any:
     constant, linear = 1 / (2 * variance), (2 * share - 1) / (6 * variance**2)
     ends = {e: -math.log(mass) / e**2 for e, mass in ((-share, 1 - share), (1 - share, share))}
     quadratic = max((h - constant - linear * e) / e**2 for e, h in ends.items())
-    return tuple(np.float32([share, constant, linear, quadratic, max(ends.values())]))
+    return tuple(map(np.float32, [share, constant, linear, quadratic, max(ends.values())]))
 
 
 def _ordering_weights(model: Model) -> np.ndarray:
@@ -83,7 +83,7 @@ def _x_log_x(count: int) -> float:
 
 
 @inline
-def count_at(table: np.ndarray, cell: int, label: int, lane: int) -> int:
+def count_at(table: np.ndarray, cell: int, label: int, lane: int) -> np.int64:
     return np.int64(table[np.uint64((2 * cell + label) * LANES + lane)])
 
 

@@ -113,7 +113,7 @@ def _clear(tree: Subtrees, node: int, states: int) -> None:
 def _consider(
     tree: Subtrees, node: int, state: int, value: float, log_count: float, key: np.uint64, index: int
 ) -> bool:
-    """Merge e^log_count subtrees of weight `value` into an entry; say whether one of them now stands for it."""
+    """Merge e^log_count subtrees of weight `value` into an entry; say if one of them now stands for it."""
     held = tree.log_counts[node, state]
     if log_count == -math.inf:
         return False

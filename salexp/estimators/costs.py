@@ -20,6 +20,11 @@ def _words(rows: int) -> int:
     return rows // 32 + 2
 
 
+def _bits(model: Model, rows: int, decoder: Decoder) -> int:
+    """The rows that a trial holds as bits: none, where counts are drawn and no plug-in wants the rows."""
+    return 0 if model.drawn_as_counts(rows) and not decoder.plugin else rows
+
+
 def _strata(decoder: Decoder, alphabet: int, k: int, rows: int) -> int:
     if decoder.kind in EXHAUSTIVE:
         return alphabet ** max(k - 2, 0)
@@ -31,7 +36,7 @@ def across_trials(model: Model, rows: int, decoder: Decoder) -> bool:
     if decoder.kind not in (*EXHAUSTIVE, "marginal"):
         return False
     planes = model.d * (model.alphabet - 1) * _strata(decoder, model.alphabet, model.k, rows)
-    return planes * _words(rows) * _BYTES_PER_WORD_OF_LANES <= CACHE_BYTES
+    return planes * _words(_bits(model, rows, decoder)) * _BYTES_PER_WORD_OF_LANES <= CACHE_BYTES
 
 
 def search_seconds(decoder: Decoder, alphabet: int, d: int, k: int, rows: int) -> float:
@@ -44,6 +49,8 @@ def search_seconds(decoder: Decoder, alphabet: int, d: int, k: int, rows: int) -
 
 
 def trial_seconds(model: Model, rows: int, decoder: Decoder) -> float:
+    if not _bits(model, rows, decoder):
+        return 1e-9 * (50 + 3 * model.d * (2 * model.alphabet - 3))
     words = _words(rows) * (model.alphabet - 1)
     coins = 1 if model.alphabet == 2 and model.noise[0] == 0.5 else 8
     sampling = 1e-9 * (50 + words * (0.04 * coins * model.d + 3 * len(model.nodes)))
@@ -67,20 +74,20 @@ def check_search(
     """Refuse a decoding that is past the limits of sets or memory."""
     if (candidates := decoder.candidates(d, k)) > MAX_CANDIDATES:
         raise InputError(
-            f"{decoder.name} would score {Decimal(candidates):.2e} sets at d={show(d)}, k={k}, past the limit "
-            f"of {MAX_CANDIDATES:.0e}; {way_out}"
+            f"{decoder.name} would score {Decimal(candidates):.2e} sets at d={show(d)}, k={k}, past the "
+            f"limit of {MAX_CANDIDATES:.0e}; {way_out}"
         )
     if decoder.kind in EXHAUSTIVE:
         cells = table_cells(alphabet, k)
         if decoder.kind == "bayes" and math.factorial(k) * cells > MAX_ORDERING_CELLS:
             raise InputError(
-                f"bayes would read {math.factorial(k)} orderings of {cells} cells at k={k}, past the limit of "
-                f"{MAX_ORDERING_CELLS} in all; lower k, or use decoder=mld"
+                f"bayes would read {math.factorial(k)} orderings of {cells} cells at k={k}, past the "
+                f"limit of {MAX_ORDERING_CELLS} in all; lower k, or use decoder=mld"
             )
     if (needed := search_bytes(decoder, alphabet, d, k, rows) + extra_bytes) > MAX_BYTES:
         raise InputError(
-            f"{show(rows)} rows of d={show(d)} columns need {needed / 2**30:.3g} GiB for each worker, past the "
-            f"limit of {MAX_BYTES >> 30} GiB; {way_out}"
+            f"d={show(d)} columns need {needed / 2**30:.3g} GiB for each worker, past "
+            f"the limit of {MAX_BYTES >> 30} GiB; {way_out}"
         )
 
 
@@ -96,8 +103,9 @@ def check_simulation(model: Model, n_p: int, n_q: int, decoder: Decoder) -> None
     elif decoder.kind in EXHAUSTIVE and model.d < 10**6:
         ways.append("use decoder=greedy, marginal or tree")
     way_out = ", or ".join([*ways, "ask `salexp theory` for the bounds"])
-    nodes = len(model.nodes) * model.alphabet * _words(n_p + n_q) * _BYTES_PER_WORD_OF_LANES
-    check_search(decoder, model.alphabet, model.d, model.k, n_p + n_q, way_out, nodes)
+    rows = _bits(model, n_p + n_q, decoder)
+    nodes = len(model.nodes) * model.alphabet * _words(rows) * _BYTES_PER_WORD_OF_LANES
+    check_search(decoder, model.alphabet, model.d, model.k, rows, way_out, nodes)
 
 
 def round_budget(trials: float, least: int, most: int) -> int:

@@ -66,7 +66,7 @@ def seconds_per_trial(method: str, model: Model, rows: int, decoder: Decoder) ->
 
 
 def default_trials(method: str, model: Model, rows: int, decoder: Decoder) -> int:
-    """What `stop.max_trials=auto` means: about half a second of plain trials, or a minute of weighted ones."""
+    """`stop.max_trials=auto`: about half a second of plain trials, or a minute of weighted ones."""
     if method == "exact":
         return 1
     seconds, least = (0.6, 100) if method == "plain" else (60, 10_000)

@@ -7,7 +7,6 @@ import numpy as np
 
 from salexp.data.jit import kernel
 from salexp.data.lanes import LANES
-from salexp.data.packed import unpack
 from salexp.decoders.catalogue import plugin_choice
 from salexp.decoders.dispatch import decode, decode_sample
 from salexp.estimators.cell import Cell
@@ -18,6 +17,7 @@ from salexp.models.sampling import (
     assemble,
     draw_nodes,
     draw_trial,
+    drawn_rows,
     missed_columns,
     sampler_for,
     start_trials,
@@ -63,7 +63,7 @@ def replay(cell: Cell, number: int, halt: np.ndarray) -> Trial:
 def _one_trial(cell: Cell, sampler: Sampler, number: int, halt: np.ndarray) -> Trial:
     k = cell.model.k
     draw_trial(sampler, number)
-    x, y = unpack(sampler.sample)
+    x, y = drawn_rows(sampler)
     if cell.decoder.plugin:
         decoded = plugin_choice(cell.decoder.plugin, x, y, k, int(sampler.tie_keys[0]))
     else:

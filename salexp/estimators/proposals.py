@@ -87,7 +87,7 @@ def _rival(model: Model, decoder: str, kept: tuple[int, ...], alike: int) -> Riv
     noise = np.broadcast_to(cell_law, own.shape)
     own = own.reshape(2, -1)
     components = [(own, noise, False)]
-    # mld's rival wins equally cheaply in every direction, and where signals are faint so nearly do the others'.
+    # mld's rival wins equally cheaply in every direction; with faint signals, nearly so do the others'.
     for laws in minimisers(model, "mld", kept):
         for step, spread in product(SALIENT_STEPS, (True, False)):
             components.append((_towards(own, laws.sum(axis=3).reshape(2, -1), step), noise, spread))
@@ -113,7 +113,7 @@ def _strength(own: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """
     laws, share = own / rows[:, None, None], rows[0] / rows.sum()
     whole, shared = (
-        js(*table.swapaxes(0, 1), share) for table in (laws.reshape(len(own), 2, -1), laws.sum(axis=3))
+        js(table[:, 0], table[:, 1], share) for table in (laws.reshape(len(own), 2, -1), laws.sum(axis=3))
     )
     freedom = own.shape[2] * (own.shape[3] - 1)
     return np.maximum(0, 1 - freedom / (2 * np.maximum(rows.sum() * (whole - shared), 0) + 2))

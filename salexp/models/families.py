@@ -25,7 +25,7 @@ def table(
     q: Numbers | None = None,
     noise: Numbers = (0.5, 0.5),
 ) -> Model:
-    """The user's tables. Without them: independent columns, 98% the first symbol under P, the last under Q."""
+    """The user's tables; or independent columns, 98% the first symbol under P and the last under Q."""
     alphabet = max(len(noise), 2)
     if p is None and q is None:
         column = np.array([0.98, *[0.02 / (alphabet - 1)] * (alphabet - 1)])
@@ -139,7 +139,7 @@ def tree(
     seed: Seed = 0,
     alphabet: Alphabet = 2,
 ) -> Model:
-    """Markov on one tree. An edge changes the symbol with chance `flip`, but inside S `flip_p` or `flip_q`."""
+    """Markov on one tree. An edge changes the symbol with chance `flip`; inside S, `flip_p` or `flip_q`."""
     if d > MAX_TREE_COLUMNS:
         raise InputError(f"d={show(d)} is past the limit of {MAX_TREE_COLUMNS} columns for family=tree")
     later = np.arange(1, d)

@@ -49,6 +49,11 @@ class Model:
         """Whether every column outside the salient set is iid noise."""
         return len(self.nodes) == self.k
 
+    def drawn_as_counts(self, rows: int) -> bool:
+        """Whether trials draw each column's counts and not its rows, as that is enough and is quicker."""
+        fair_bits = self.alphabet == 2 and self.noise[0] == 0.5
+        return len(self.nodes) == 1 and self.alphabet <= 16 and rows > (512 if fair_bits else 64)
+
     @cached_property
     def salient(self) -> np.ndarray:
         """P_S and Q_S, as ``[class, *symbols]``."""

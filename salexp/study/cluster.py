@@ -24,7 +24,7 @@ class _Backend(DaskDistributedBackend):
     def submit(self, func: Any, callback: Callable[[Any], None]) -> Any:
         # joblib's backend drops the failure of a task that keeps killing its worker, and then waits for ever.
         future = super().submit(func, callback)
-        future.add_done_callback(lambda done: done.exception() and callback(done.exception()))
+        future.add_done_callback(lambda done: callback(done.exception()) if done.exception() else None)
         return future
 
 

@@ -112,7 +112,8 @@ def run_jobs(jobs: list[Job], pool: Pool, save: Callable[[list[Job]], None], pro
 def _plan(jobs: list[Job], waiting: deque[int], workers: int) -> list[list[Run]]:
     """The next wave, taking the jobs that it serves off `waiting`."""
     budget = TASK_SECONDS * TASKS_PER_WORKER * workers
-    chosen, wanted = [], 0.0
+    chosen: list[int] = []
+    wanted = 0.0
     while waiting and (wanted < budget or len(chosen) < workers):
         chosen.append(waiting.popleft())
         wanted += SET_UP_SECONDS + min(_trials_wanted(jobs[chosen[-1]]) * jobs[chosen[-1]].pace, budget)

@@ -127,9 +127,7 @@ class _Search:
         while self._side(n) != BELOW:
             if n >= most:
                 rate = self.rates[n].get("p_error", math.nan)
-                return {
-                    "note": f"no n up to max_n={show(most)} clearly reaches the target: the error there is {rate:.3g}"
-                }
+                return {"note": f"no n up to max_n={show(most)} will do: the error there is {rate:.3g}"}
             n = min(math.ceil(n * (1.4 if len(self.sides) < 3 else 2)), most)
         # The error can rise before it falls, so the very first n may already do.
         if necessary == 1:
@@ -167,7 +165,7 @@ class _Search:
                 self._side(end - step if start == low else start + step)
 
     def _line(self, low: int, high: int) -> tuple[float, float]:
-        """The slope of ln(error/target) in n, and its value at n = 0, from the rates between `low` and `high`."""
+        """The slope and intercept of ln(error/target) in n, from the rates between `low` and `high`."""
         points = {n: r for n, r in self.rates.items() if low <= n <= high and "log10_ci_low" in r}
         if len(points) < 2:
             return 0.0, 0.0
@@ -238,7 +236,7 @@ class _Search:
         while True:
             errors = min(errors, self.errors)
             trials = math.ceil(errors / self.target) if cell.method == "plain" else cell.stop.max_trials
-            stop = Stop(min(trials, math.inf if most == AUTO else most), errors, errors**-0.5)
+            stop = Stop(trials if most == AUTO else min(trials, most), errors, errors**-0.5)
             job.cell = replace(cell, stop=stop)
             self.engine.finish([job], self.progress)
             rate = self.rates[n] = job.tally.columns(self.model.k, TAIL) | {"method": cell.method}

@@ -120,7 +120,7 @@ def _check_count(key: str, count: float) -> None:
 
 @cache
 def keywords_of(function: Callable[..., Any], reserved: int = 0) -> dict[str, Key]:
-    """The keys that a group's member accepts: its keyword-only parameters, or all after the first `reserved`."""
+    """The keys of a group's member: its keyword-only parameters, or all after the first `reserved`."""
     parameters = list(inspect.signature(function).parameters.values())
     if not reserved:
         return {p.name: Key(p.annotation, p.default) for p in parameters if p.kind is p.KEYWORD_ONLY}

@@ -136,12 +136,8 @@ def _advise(jobs: list[Job]) -> None:
     clean = [job.cell for job in jobs if job.cell.method == "plain" and not job.tally.errors]
     ways = Counter(better_method(cell) for cell in clean if cell.model.k < cell.model.d)
     for method, count in ways.items():
-        way = f"method={method} would resolve" if method else "a higher stop.max_trials might resolve"
-        notices.warning(
-            f"{count} {'cell' if count == 1 else 'cells'} saw no errors; {way} {'it' if count == 1 else 'them'}"
-        )
+        way = f"method={method} would" if method else "a higher stop.max_trials might"
+        notices.warning(f"no errors were seen in {count} of the cells; {way} resolve that")
     weighted = [job.tally.columns(1) for job in jobs if job.cell.method == "importance"]
-    if unresolved := sum("status" in columns for columns in weighted):
-        notices.warning(
-            f"{unresolved} of the cells are unresolved: too few trials carry the weight; raise stop.max_trials"
-        )
+    if count := sum("status" in columns for columns in weighted):
+        notices.warning(f"a few trials carry the weight in {count} unresolved cells; raise stop.max_trials")

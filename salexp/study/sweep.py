@@ -96,7 +96,7 @@ def parts_of(settings: Settings) -> dict[str | None, Settings]:
 
 
 def overridden(settings: Settings, overrides: Settings) -> Settings:
-    """`overrides` laid over a study and each of its parts. Choosing a member drops the old one's parameters."""
+    """`overrides` laid over a study and its parts. A new family or regime drops the old one's parameters."""
     replaced = tuple(
         f"{group}."
         for group in SWEPT_GROUPS[:2]
@@ -204,7 +204,8 @@ def warn_of_assumptions(cells: list[Cell]) -> None:
     held = [(name, model.k, assumptions(model)) for name, model in models.values()]
     for name, k in dict.fromkeys((name, k) for name, k, found in held if found.A2 is False):
         notices.warning(
-            f"family={name} at k={k} has η ≤ 0 (A2 fails): a rival looks as salient as S, so there are no upper bounds"
+            f"family={name} at k={k} has η ≤ 0 (A2 fails): a rival looks as salient as S, "
+            "so there are no upper bounds"
         )
     for name in dict.fromkeys(name for name, _, found in held if not found.A3):
         notices.warning(f"family={name} has a cell that only one class can show, so L is infinite (A3 fails)")

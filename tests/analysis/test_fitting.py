@@ -2,15 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from salexp.data.packed import unpack
 from salexp.models import families
-from salexp.models.sampling import draw_trial, sampler_for
+from salexp.models.sampling import draw_trial, drawn_rows, sampler_for
 
 
 def write_pilot(model, n, seed):
     sampler = sampler_for(model, n, n, np.uint64(seed), across_trials=False)
     draw_trial(sampler, 0)
-    table = pd.DataFrame(np.vstack(unpack(sampler.sample))).add_prefix("snp")
+    table = pd.DataFrame(np.vstack(drawn_rows(sampler))).add_prefix("snp")
     table.assign(status=["case"] * n + ["control"] * n).to_csv(f"pilot{seed}.csv", index=False)
     return f"samplesize family=fitted family.data=pilot{seed}.csv family.label=status k=2 stop.max_errors=100"
 

@@ -3,11 +3,11 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from scipy.stats import binomtest, chisquare
+from scipy.stats import binom, binomtest, chisquare
 
-from salexp.data.packed import unpack
 from salexp.models import families
-from salexp.models.sampling import draw_trial, sampler_for
+from salexp.models.binomials import binomials_for
+from salexp.models.sampling import draw_trial, drawn_rows, sampler_for
 from tests import oracle
 
 MODELS = {
@@ -32,7 +32,7 @@ def trials(model, n_p, n_q, count):
         draw_trial(sampler, trial)
         places = sampler.places[0].tolist()
         order = places + [column for column in range(model.d) if column not in places]
-        yield *(rows[:, order] for rows in unpack(sampler.sample)), tuple(places)
+        yield *(rows[:, order] for rows in drawn_rows(sampler)), tuple(places)
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -67,3 +67,28 @@ def test_placements_are_uniform(model, orders):
     places = Counter(trial[2] for trial in trials(model, 1, 1, 3000))
     assert len(places) == orders
     assert chisquare(list(places.values())).pvalue > 1e-4
+
+
+@pytest.mark.parametrize("rows", [1, 63, 64, 1000, 10**7])
+@pytest.mark.parametrize("chance", [0, 1e-9, 0.02, 1 / 3, 0.5, 0.999, 1])
+def test_alias_tables_hold_the_binomial_law(rows, chance):
+    binomials = binomials_for(np.array([[chance]]), rows, 1)
+    _, shift, low = binomials.tables[0]
+    slots = binomials.slots[: 1 << (64 - shift)]
+    kept = slots[:, 0] / 2.0**64
+    masses = (kept + np.bincount(slots[:, 1].astype(int) - low, 1 - kept, len(slots))) / len(slots)
+    assert masses == pytest.approx(binom.pmf(low + np.arange(len(slots)), rows, chance), rel=1e-8, abs=1e-15)
+    assert binom.cdf(low - 1, rows, chance) + binom.sf(low + len(slots) - 1, rows, chance) < 1e-19
+
+
+@pytest.mark.parametrize("n", [70, 5000])
+def test_drawn_counts_are_multinomial(n):
+    noise = np.array([0.1, 0.2, 0.3, 0.15, 0.25])
+    model = families.table(501, 1, noise=tuple(noise))
+    assert model.drawn_as_counts(2 * n)
+    rows = np.hstack([np.hstack([x[:, 1:], y[:, 1:]]) for x, y, _ in trials(model, n, n, 4)])
+    counts = np.array([(rows == symbol).sum(axis=0) for symbol in range(5)])
+    expected = n * (np.diag(noise) - np.outer(noise, noise))
+    standard_errors = np.sqrt((np.outer(expected.diagonal(), expected.diagonal()) + expected**2) / 4000)
+    assert (np.abs(np.cov(counts) - expected) < 4 * standard_errors).all()
+    assert (np.abs(counts.mean(axis=1) - n * noise) < 4 * np.sqrt(expected.diagonal() / 4000)).all()

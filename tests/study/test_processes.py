@@ -116,6 +116,7 @@ def test_a_script_needs_no_main_guard_and_no_hydra(shell):
     Path("mine.py").write_text("def pick(x, y, k): return [0]")
     Path("script.py").write_text(
         "import sys, salexp\n"
-        "print(len(salexp.run(decoder={'_target_': 'mine.pick'}, n=[2, 3], jobs=2)), 'hydra' in sys.modules)\n"
+        "frame = salexp.run(decoder={'_target_': 'mine.pick'}, n=[2, 3], jobs=2)\n"
+        "print(len(frame), 'hydra' in sys.modules)\n"
     )
     assert subprocess.run([sys.executable, "script.py"], capture_output=True, text=True).stdout == "2 False\n"

@@ -59,7 +59,7 @@ def test_a_point_too_large_to_simulate_names_a_way_out():
 
 def test_a_parameter_applies_to_the_members_that_have_it():
     assert len(cells_of({"decoder": "esd,mld", "decoder.smoothing": [0, 1], "n": 5})) == 3
-    with pytest.raises(InputError, match="decoder.smoothing"):
+    with pytest.raises(InputError, match=r"decoder\.smoothing"):
         cells_of({"decoder": "mld", "decoder.smoothing": 1})
 
 
@@ -89,6 +89,6 @@ def test_the_reference_page_has_every_key():
 
     page = "".join((shipped("docs") / name).read_text("utf-8") for name in ("keys.md", "plots.md"))
     keys = [*CELL_KEYS, *RUN_KEYS, *decode.KEYS, *merge.KEYS, *replay.KEYS, *samplesize.KEYS]
-    for group, (members, _) in GROUPS.items():
+    for members, _ in GROUPS.values():
         keys += [*members, *(key for function in members.values() for key in keywords_of(function))]
     assert [key for key in keys if f"`{key}`" not in page and f"`{key}=" not in page] == []
