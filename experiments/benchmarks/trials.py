@@ -40,7 +40,7 @@ def headline() -> Iterator[Line]:
     for n, d, delta in HEADLINE:
         theirs, their_rate, their_trials = numpy_baseline.measure(n, d, delta, 3)
         keys = f"run family=parity family.delta={delta} n={n} d={d} decoder=mld jobs=1 plot=false"
-        trials = round(600 / theirs)
+        trials = round(500 / theirs)
         run = measuring.salexp(f"{keys} stop.max_errors=null stop.max_trials={trials}")
         agrees = rates_agree(their_rate, their_trials, run.table.p_error.item(), trials)
         work = f"command line, parity, k=2, mld, n={n}, d={d} ({run.megabytes:.0f} MB)"

@@ -115,8 +115,7 @@ def _check(data: Dataset, k: int, decoder: Decoder) -> float:
         raise InputError(
             f"the columns {names} make a table of {cells} cells, past the limit of {MAX_CELLS}; {way_out}"
         )
-    idle_lanes = 1 + 32 * min(k, 4) * len(np.unique(data.alphabets)) / d
-    return search_seconds(decoder, typical, d, k, rows) * idle_lanes + 5e-3 * bool(decoder.plugin)
+    return search_seconds(decoder, typical, d, k, rows) + 5e-3 * bool(decoder.plugin)
 
 
 def counts_of(data: Dataset, columns: tuple[int, ...]) -> np.ndarray:

@@ -40,3 +40,8 @@ def step(function: Callable[..., Any]) -> Any:
 def inline(function: Callable[..., Any]) -> Any:
     """Like `step`, for one that must melt into its caller's loop."""
     return njit(forceinline=True, **_INTERNAL)(function)
+
+
+def spliced(function: Callable[..., Any]) -> Any:
+    """For a large function with one caller. It is compiled only as part of that, which saves seconds."""
+    return njit(inline="always", **_INTERNAL)(function)

@@ -223,3 +223,5 @@ def _conversion(source: Any, target: Any, instruction: str) -> Any:
 to_float = _conversion(types.uint32, types.float32, "sitofp")
 low_half = _conversion(types.uint64, types.uint32, "trunc")
 widen = _conversion(types.uint32, types.uint64, "zext")
+float_bits = _conversion(types.float32, types.uint32, "bitcast")
+bits_as_float = _conversion(types.uint32, types.float32, "bitcast")

@@ -9,7 +9,7 @@ from salexp.data.lanes import LANES, lane_array
 from salexp.data.packed import Packed, alphabet_of, lane_of
 from salexp.decoders.counting import Strata, count_singles, lanes_from, split, unsplit
 from salexp.decoders.leaders import Leaders, leaders_for, offer, reset
-from salexp.decoders.scores import Score
+from salexp.decoders.scores import Score, bound
 
 
 class Baseline(NamedTuple):
@@ -71,4 +71,5 @@ def _offer_columns(baseline: Baseline, sample: Packed, strata: Strata, chosen: n
         count_singles(sample, strata, block, baseline.table, 0)
         cells = len(strata.first_word) // 2 * alphabet_of(sample, block)
         lanes = lanes_from(sample, block, 0) & ~baseline.taken[block]
-        offer(baseline.leaders, baseline.score, sample, baseline.table, cells, chosen, block, lanes)
+        bounds = bound(baseline.score, baseline.table, cells)
+        offer(baseline.leaders, baseline.score, sample, baseline.table, cells, bounds, chosen, block, lanes)

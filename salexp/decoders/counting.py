@@ -68,16 +68,31 @@ def _count(planes: np.ndarray, start: int, end: int, counted: bool) -> Lanes:
 
 
 @inline
+def pair_shape(sample: Packed, strata: Strata, column: int, block: int) -> tuple[int, int, int]:
+    """The segments, and the two alphabets, of the table of `column` with a column of `block`."""
+    return (
+        len(strata.first_word) - 1,
+        alphabet_of(sample, sample.block_of[column]),
+        alphabet_of(sample, block),
+    )
+
+
+@inline
 def count_pairs(
-    sample: Packed, strata: Strata, singles: np.ndarray, column: int, block: int, table: np.ndarray
+    sample: Packed,
+    strata: Strata,
+    singles: np.ndarray,
+    column: int,
+    block: int,
+    shape: tuple[int, int, int],
+    table: np.ndarray,
 ) -> int:
     """The table of `column` with each column of `block`, and its number of cells.
 
     Cells run [stratum, symbol of `column`, symbol in `block`]. `singles` holds both blocks' own tables.
     """
-    planes, segments = strata.planes, len(strata.first_word) - 1
-    own, lane = sample.block_of[column], lane_of(sample, column)
-    height, width = alphabet_of(sample, own), alphabet_of(sample, block)
+    planes, (segments, height, width) = strata.planes, shape
+    own, lane = sample.block_of[np.uint64(column)], lane_of(sample, column)
     left_planes, right_planes = (
         sample.first_plane[own] * strata.words,
         sample.first_plane[block] * strata.words,

@@ -15,7 +15,7 @@ def decode(decoder: Any, sample: Packed, known: Packed, keys: np.ndarray, chosen
     raise NotImplementedError
 
 
-@overload(decode, jit_options=OPTIONS, strict=False)
+@overload(decode, jit_options=OPTIONS, strict=False, inline="always")
 def _method_of(decoder: types.BaseNamedTuple, sample: Any, known: Any, keys: Any, chosen: Any) -> Any:
     return decoder.instance_class.decode
 

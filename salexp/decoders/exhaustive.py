@@ -5,20 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salexp.data.jit import inline, kernel, step
-from salexp.data.lanes import LANES, lane_array
+from salexp.data.jit import inline, kernel, spliced, step
+from salexp.data.lanes import LANES, Lanes, lane_array
 from salexp.data.packed import Packed, alphabet_of
 from salexp.decoders.counting import (
     Strata,
     count_pairs,
     count_singles,
     lanes_from,
+    pair_shape,
     singles_row,
     split,
     unsplit,
 )
 from salexp.decoders.leaders import Leaders, offer, reset
-from salexp.decoders.scores import Score, bar_for
+from salexp.decoders.scores import Score, bar_for, bound
 
 EVERY_PART = 2**62
 
@@ -95,10 +96,7 @@ def search_parts(search: Search, sample: Packed, keys: np.ndarray, first: int, e
 @step
 def walk(search: Search, sample: Packed, columns: int, first: int, end: int) -> None:
     """Offer the sets among the first `columns`, in the parts `first` to `end`."""
-    depth, blocks = len(search.prefix) - 1, sample.block_of[columns - 1] + 1
-    if depth <= 0:
-        scan(search, sample, unsplit(sample), 0, first, min(end, blocks))
-        return
+    depth, blocks = max(len(search.prefix) - 1, 0), sample.block_of[columns - 1] + 1
     outer, words = search.prefix[:depth], search.planes.shape[1] // LANES // sample.first_plane[-1]
     _unrank(first, columns - 2, outer)
     changed = 0
@@ -112,14 +110,17 @@ def walk(search: Search, sample: Packed, columns: int, first: int, end: int) -> 
                     split(sample, strata, outer[level], later, True, room).first_word
                 )
             strata = Strata(room.planes, words, room.first_word[: search.segments[level]])
-        scan(search, sample, strata, outer[-1] + 1, sample.block_of[outer[-1] + 2], blocks)
+        start = outer[-1] + 1 if depth else 0
+        first_block = sample.block_of[start + 1] if depth else first
+        end_block = blocks if depth else min(end, blocks)
+        _scan(search, sample, strata, start, first_block, end_block)
         changed = _advance(outer, columns - 2)
         if changed < 0 or search.halt[0]:
             return
 
 
-@step
-def scan(
+@spliced
+def _scan(
     search: Search, sample: Packed, strata: Strata, start: int, first_block: int, end_block: int
 ) -> None:
     """Offer the pairs from column `start` on, or for k = 1 the columns, that end in the given blocks."""
@@ -130,16 +131,32 @@ def scan(
     # The block is the outer loop so that its planes stay in the first-level cache.
     for block in range(first_block, end_block):
         if search.halt[0]:
-            return
+            break
         for column in range(start, sample.first_column[block + 1] - 1) if paired else range(-1, 0):
-            if paired:
-                prefix[len(prefix) - 1] = column
-                cells = count_pairs(sample, strata, search.singles, column, block, table)
-            else:
+            if not paired:
                 count_singles(sample, strata, block, table, 0)
                 cells = alphabet_of(sample, block)
+                bounds = bound(search.score, table, cells)
+            else:
+                # Constant shapes let the compiler unroll the commonest tables and keep them in registers.
+                shape = pair_shape(sample, strata, column, block)
+                if shape == (2, 2, 2):
+                    cells, bounds = _bound_pairs(search, sample, strata, column, block, (2, 2, 2))
+                elif shape[1] == shape[2] == 3:
+                    cells, bounds = _bound_pairs(search, sample, strata, column, block, (shape[0], 3, 3))
+                else:
+                    cells, bounds = _bound_pairs(search, sample, strata, column, block, shape)
+                prefix[np.uint64(len(prefix) - 1)] = column
             lanes = lanes_from(sample, block, column + 1)
-            offer(search.leaders, search.score, sample, table, cells, prefix, block, lanes)
+            offer(search.leaders, search.score, sample, table, cells, bounds, prefix, block, lanes)
+
+
+@inline
+def _bound_pairs(
+    search: Search, sample: Packed, strata: Strata, column: int, block: int, shape: tuple[int, int, int]
+) -> tuple[int, Lanes]:
+    cells = count_pairs(sample, strata, search.singles, column, block, shape, search.table)
+    return cells, bound(search.score, search.table, cells)
 
 
 @inline

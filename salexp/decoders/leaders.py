@@ -10,10 +10,20 @@ from typing import NamedTuple
 import numpy as np
 
 from salexp.data.jit import inline, step
-from salexp.data.lanes import ALL_LANES, LANE_NUMBERS, LANES, lane_array, load, lowest_lane, popcount, store
+from salexp.data.lanes import (
+    ALL_LANES,
+    LANE_NUMBERS,
+    LANES,
+    Lanes,
+    lane_array,
+    load,
+    lowest_lane,
+    popcount,
+    store,
+)
 from salexp.data.packed import EVERY_LANE, Packed, pick
 from salexp.data.random import draw, skip
-from salexp.decoders.scores import TIE, Score, bar_for, bound, exact
+from salexp.decoders.scores import TIE, Score, bar_for, exact
 
 # What a search must find out, from the least to the most work.
 WINNERS, TIES, ALL_ABOVE_FLOOR = range(3)
@@ -82,6 +92,7 @@ def offer(
     sample: Packed,
     table: np.ndarray,
     cells: int,
+    bounds: Lanes,
     prefix: np.ndarray,
     block: int,
     lanes: np.uint64,
@@ -91,7 +102,6 @@ def offer(
     while board < len(leaders.sizes) - 1 and leaders.sizes[board] < cells:
         board += 1
     which = EVERY_LANE if sample.across_trials else board
-    bounds = bound(score, table, cells)
     lanes &= bounds >= pick(leaders.bars, 0, which)
     if not lanes:
         return

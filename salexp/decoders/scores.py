@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from salexp.data.jit import inline
-from salexp.data.lanes import LANES, Lanes, greater, lesser, load, repeat, to_float
+from salexp.data.lanes import LANES, Lanes, bits_as_float, float_bits, greater, lesser, load, repeat, to_float
 from salexp.models.model import Model
 
 TIE = 1e-12
@@ -150,6 +150,16 @@ def with_margin(total: Lanes, terms: int, scale: float) -> Lanes:
 
 
 @inline
+def _reciprocal(x: Lanes) -> Lanes:
+    """From 1/x to 1.004/x, and huge but finite at 0: a guess from the bits and one Newton step.
+
+    A division would be the slowest instruction of the whole search.
+    """
+    guess = bits_as_float(0x7EF311C7 - float_bits(x))
+    return guess * (2.003 - x * guess)
+
+
+@inline
 def divergence_bound(p: Lanes, q: Lanes) -> Lanes:
     """At least p ln(p/q) - p + q, from ln r ≤ (r - 1)(r + 5)/(4r + 2); huge when only q is 0."""
     gap, twice_q = p - q, q + q
@@ -166,7 +176,7 @@ def bound(score: Score, table: np.ndarray, cells: int) -> Lanes:
             a, b = to_float(load(table, 2 * cell)), to_float(load(table, 2 * cell + 1))
             rows = a + b
             excess = a - rows * share
-            e = excess / (rows + _TINY)
+            e = excess * _reciprocal(rows)
             total += excess * e * lesser((e * quadratic + linear) * e + constant, cap)
         return with_margin(total, cells, 1 / (score.n_p + score.n_q))
     if score.kind == BAYES:

@@ -13,7 +13,7 @@ from salexp.data.jit import inline, step
 from salexp.data.lanes import LANES, Lanes, lane_array, load, lowest_lane, repeat, store, to_float
 from salexp.data.packed import Packed, alphabet_of, lane_of, pick
 from salexp.data.random import draw
-from salexp.decoders.counting import count_pairs, count_singles, lanes_from, singles_row, unsplit
+from salexp.decoders.counting import count_pairs, count_singles, lanes_from, pair_shape, singles_row, unsplit
 from salexp.decoders.leaders import beats
 from salexp.decoders.scores import Score, bar_for, count_at, divergence_bound, exact, log_count, with_margin
 from salexp.decoders.subtree import Subtrees, best_subtree, subtrees_for
@@ -109,7 +109,15 @@ def _remove(tree: Tree, sample: Packed, column: int) -> None:
 def _improve_edges(tree: Tree, sample: Packed, key: np.uint64, node: int, block: int) -> None:
     """Try the edge from `node` to each column of `block` that is still outside."""
     column = tree.columns[node]
-    count_pairs(sample, unsplit(sample), tree.singles, column, block, tree.table)
+    count_pairs(
+        sample,
+        unsplit(sample),
+        tree.singles,
+        column,
+        block,
+        pair_shape(sample, unsplit(sample), column, block),
+        tree.table,
+    )
     lanes = tree.outside[block] & (_information_bound(tree, sample, column, block) >= load(tree.bars, block))
     while lanes:
         lane = lowest_lane(lanes)
@@ -186,8 +194,9 @@ def _weigh(tree: Tree, sample: Packed) -> None:
         own = tree.singles[singles_row(sample, unsplit(sample), block) * LANES :]
         nodes[node] = exact(tree.score, own, alphabet_of(sample, block), lane)
         if node:
+            shape = pair_shape(sample, unsplit(sample), tree.columns[parent], block)
             cells = count_pairs(
-                sample, unsplit(sample), tree.singles, tree.columns[parent], block, tree.table
+                sample, unsplit(sample), tree.singles, tree.columns[parent], block, shape, tree.table
             )
             pair = exact(tree.score, tree.table, cells, lane)
             edges[node] = pair if pair == math.inf else pair - nodes[node] - nodes[parent]

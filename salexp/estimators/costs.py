@@ -12,7 +12,7 @@ MAX_ROWS = 10**7
 MAX_CANDIDATES = 10**11
 MAX_BYTES = 2 << 30
 MAX_ORDERING_CELLS = 2_000_000
-CACHE_BYTES = 3 << 20
+MAX_BYTES_ACROSS_TRIALS = 24 << 20
 _BYTES_PER_WORD_OF_LANES = 256
 
 
@@ -32,32 +32,60 @@ def _strata(decoder: Decoder, alphabet: int, k: int, rows: int) -> int:
 
 
 def across_trials(model: Model, rows: int, decoder: Decoder) -> bool:
-    """Whether 64 trials at once fit the cache, in which case lanes are better spent on trials."""
-    if decoder.kind not in (*EXHAUSTIVE, "marginal"):
-        return False
-    planes = model.d * (model.alphabet - 1) * _strata(decoder, model.alphabet, model.k, rows)
-    return planes * _words(_bits(model, rows, decoder)) * _BYTES_PER_WORD_OF_LANES <= CACHE_BYTES
-
-
-def search_seconds(decoder: Decoder, alphabet: int, d: int, k: int, rows: int) -> float:
-    """A rough time for one decoding. It never reads a clock, so budgets based on it are reproducible."""
-    strata = _strata(decoder, alphabet, k, rows)
-    counted = 2 if decoder.kind == "tree" or (decoder.kind in EXHAUSTIVE and k > 1) else 1
-    cells = strata * alphabet**counted * (math.factorial(k) if decoder.kind == "bayes" else 1)
-    nanoseconds = 0.15 * cells + 0.015 * (_words(rows) + strata) * (alphabet - 1) ** counted
-    return decoder.candidates(d, k) * nanoseconds * 1e-9
+    """Whether lanes are better spent on 64 trials than on 64 columns. The results are the same."""
+    return _seconds_across_trials(model, rows, decoder) < _seconds_across_columns(model, rows, decoder)
 
 
 def trial_seconds(model: Model, rows: int, decoder: Decoder) -> float:
-    if not _bits(model, rows, decoder):
-        return 1e-9 * (50 + 3 * model.d * (2 * model.alphabet - 3))
+    """A rough time for one trial. It never reads a clock, so budgets based on it are reproducible."""
+    seconds = min(way(model, rows, decoder) for way in (_seconds_across_trials, _seconds_across_columns))
+    return seconds + (2e-4 + 1e-8 * rows * model.d if decoder.plugin else 0)
+
+
+def search_seconds(decoder: Decoder, alphabet: int, d: int, k: int, rows: int) -> float:
+    """A rough time for decoding one data set."""
+    strata = _strata(decoder, alphabet, k, rows)
+    # A block's lanes idle where they come before the set's other columns.
+    idle = 1 + 40 * min(k, 6) ** 1.5 / d if decoder.kind in EXHAUSTIVE else 1 + 32 / d
+    return (
+        decoder.candidates(d, k) * idle * _table_seconds(decoder, alphabet, k, strata, _words(rows) + strata)
+    )
+
+
+def _table_seconds(decoder: Decoder, alphabet: int, k: int, strata: int, words: float) -> float:
+    counted = 2 if decoder.kind == "tree" or (decoder.kind in EXHAUSTIVE and k > 1) else 1
+    cells = strata * alphabet**counted * (math.factorial(k) if decoder.kind == "bayes" else 1)
+    return 1e-9 * (0.17 * cells + 0.014 * words * (alphabet - 1) ** counted)
+
+
+def _sampling_seconds(model: Model, rows: int, columns: int) -> float:
+    if model.drawn_as_counts(rows):
+        return 1e-9 * (80 + 2.5 * columns * (2 * model.alphabet - 3))
     words = _words(rows) * (model.alphabet - 1)
     coins = 1 if model.alphabet == 2 and model.noise[0] == 0.5 else 8
-    sampling = 1e-9 * (50 + words * (0.04 * coins * model.d + 3 * len(model.nodes)))
-    if decoder.plugin:
-        return sampling + 2e-4 + 5e-9 * rows * model.d
-    idle_lanes = 1 if across_trials(model, rows, decoder) else 1 + 32 * min(model.k, 4) / model.d
-    return sampling + idle_lanes * search_seconds(decoder, model.alphabet, model.d, model.k, rows)
+    return 1e-9 * (80 + words * (0.12 * coins * columns + 3 * len(model.nodes)))
+
+
+def _seconds_across_columns(model: Model, rows: int, decoder: Decoder) -> float:
+    search = search_seconds(decoder, model.alphabet, model.d, model.k, _bits(model, rows, decoder))
+    return 5e-7 + _sampling_seconds(model, rows, model.d + 32) + search
+
+
+def _seconds_across_trials(model: Model, rows: int, decoder: Decoder) -> float:
+    if decoder.kind not in (*EXHAUSTIVE, "marginal"):
+        return math.inf
+    strata = _strata(decoder, model.alphabet, model.k, rows)
+    words = _words(_bits(model, rows, decoder)) * strata
+    size = model.d * (model.alphabet - 1) * words * _BYTES_PER_WORD_OF_LANES
+    if size > MAX_BYTES_ACROSS_TRIALS:
+        return math.inf
+    # Both columns of a pair are then whole vectors, which stream from further away as the batch grows.
+    slowdown = 1.5 if size < 1 << 20 else 2.7
+    search = decoder.candidates(model.d, model.k) * _table_seconds(
+        decoder, model.alphabet, model.k, strata, words * slowdown
+    )
+    # All 64 are run even if fewer are wanted, so long trials go one by one.
+    return _sampling_seconds(model, rows, model.d) + search if search < 0.005 else math.inf
 
 
 def search_bytes(decoder: Decoder, alphabet: int, d: int, k: int, rows: int) -> int:

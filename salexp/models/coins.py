@@ -86,24 +86,27 @@ def draw_symbols(
     add: bool,
 ) -> None:
     """Draw symbols for `rows`, which span two words, and write or add them to the block's planes."""
-    store(coins.shares, 0, rows)
-    for split in range(len(coins.splits)):
+    first, splits = out.first_plane[block] * out.first_word[2] + word, len(coins.splits)
+    for split in range(splits):
         lower, upper = coins.splits[split, 0], coins.splits[split, 1]
-        tossed = load(coins.shares, lower)
+        tossed = load(coins.shares, lower) if split else rows
         heads = _toss(tossed, coins.biases[law, split], keys, split)
+        if splits == 1:
+            # Two symbols need no trip through the scratch rows, which would take longer than the coin.
+            _write(out.planes, first, tossed ^ heads, end - word, add)
+            return
         store(coins.shares, upper, heads)
         store(coins.shares, lower, tossed ^ heads)
-    for symbol in range(len(coins.splits)):
-        both = load(coins.shares, symbol)
-        row = (out.first_plane[block] + symbol) * out.first_word[2] + word
-        _write(out.planes, row, low_half(both), add)
-        if word + 1 < end:
-            _write(out.planes, row + 1, low_half(both >> 32), add)
+    for symbol in range(splits):
+        _write(out.planes, first + symbol * out.first_word[2], load(coins.shares, symbol), end - word, add)
 
 
 @inline
-def _write(planes: np.ndarray, row: int, bits: Lanes, add: bool) -> None:
-    store(planes, row, bits | load(planes, row) if add else bits)
+def _write(planes: np.ndarray, row: int, both: Lanes, room: int, add: bool) -> None:
+    low, high = low_half(both), low_half(both >> 32)
+    store(planes, row, low | load(planes, row) if add else low)
+    if room > 1:
+        store(planes, row + 1, high | load(planes, row + 1) if add else high)
 
 
 @inline
