@@ -7,6 +7,7 @@ from pathlib import Path
 
 # First, since it limits BLAS to one thread before NumPy loads.
 from experiments.benchmarks import numpy_baseline  # noqa: F401  # isort: skip
+import salexp
 from experiments.benchmarks import commands, coverage, measuring, peers, trials
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -27,6 +28,7 @@ if "coverage" in options.sections:
 # Compile everything first, so that only the line that asks for it pays for compilation.
 measuring.salexp("run n=5 decoder=mld,greedy,tree family=parity plot=false")
 measuring.salexp("run n=5 method=importance plot=false")
+salexp.decode([[0]], [[1]], 1)
 print(measuring.HEADER)
 disagreements = 0
 for name in options.sections or sections:

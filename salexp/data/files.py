@@ -8,7 +8,7 @@ import struct
 import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain, count
+from itertools import chain, count, islice
 from operator import itemgetter
 from pathlib import Path
 
@@ -17,6 +17,7 @@ import numpy as np
 from salexp.data.layout import Layout, Row, find_layout, first_lines, is_blank, split
 from salexp.data.table import ROW_NAMES, Table, counted, some
 from salexp.data.values import decimal_mark, interpret, is_number
+from salexp.data.wide import ONE_CHARACTER, WideRow
 from salexp.errors import InputError
 
 MAX_CELLS = 200_000_000
@@ -73,12 +74,16 @@ def _read(file: io.BufferedReader) -> tuple[Layout, np.ndarray, list[str], list[
         notes, width = list(layout.notes), len(layout.names)
 
         # Each distinct spelling is interpreted once, so a cell costs one look-up and no Python step.
-        spellings: defaultdict[str, int] = defaultdict(count().__next__)
+        spellings: defaultdict[str, int] = defaultdict(count(len(ONE_CHARACTER)).__next__)
+        spellings.update(zip(ONE_CHARACTER, count()))
         pack, cells = struct.Struct(f"{width}I").pack, bytearray()
         rows_between_checks = max(1, _CELLS_BETWEEN_CHECKS // width)
         for number, row in enumerate(_data_rows(chain(head[layout.first_line :], lines), layout, notes), 1):
-            indices = itemgetter(*row)(spellings)  # a third faster than map, but bare for one cell
-            cells += pack(*indices) if width > 1 else pack(indices)
+            if isinstance(row, WideRow):
+                cells += row.indices(spellings)
+            else:
+                indices = itemgetter(*row)(spellings)  # a third faster than map, but bare for one cell
+                cells += pack(*indices) if width > 1 else pack(indices)
             if number % rows_between_checks == 0:
                 _check_size(file, number * width, len(spellings))
     if not cells:
@@ -91,7 +96,7 @@ def _data_rows(lines: Iterable[str], layout: Layout, notes: list[str]) -> Iterat
     width, skipped = len(layout.names), []
     closing: list[tuple[int, Row]] = []  # rows that are a footer unless data follows
     first_cells: set[str] = set()  # a footer does not start as a row of data did
-    for line, last, row in split(lines, layout.separator, layout.first_line):
+    for line, last, row in split(lines, layout.separator, layout.first_line, lazily=True):
         if last > line and _swallows_rows(row, layout):
             raise InputError(f"a quote on line {line} is not closed")
         is_comment = row[0].startswith("#") and len(row) != width
@@ -120,7 +125,7 @@ def _swallows_rows(row: Row, layout: Layout) -> bool:
 
 
 def _could_be_footer(row: Row, width: int) -> bool:
-    is_phrase, is_alone = " " in row[0].strip(), is_blank(row[1:])
+    is_phrase, is_alone = " " in row[0].strip(), is_blank(islice(row, 1, None))
     if len(row) < width:
         return (is_phrase or is_alone) and not is_number(row[0])
     return width > 1 and (bool(_SUMMARY.fullmatch(row[0])) or (is_phrase and is_alone))

@@ -3,13 +3,14 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 from salexp.data.labels import LABEL_NAMES
 from salexp.data.table import ROW_NAMES, loosely
 from salexp.data.values import is_number, meaning, tidy
+from salexp.data.wide import wide_row
 from salexp.errors import InputError
 
 SEPARATORS = "\t;,|"  # a tie goes to the earlier, since commas also turn up inside cells
@@ -17,7 +18,7 @@ _COMMENT = ("##", "# ")
 _WORDS_IN_A_PHRASE = 3
 _FEWEST_LINES, _MOST_LINES, _ENOUGH_CHARACTERS = 20, 200, 100_000
 
-Row = list[str]
+Row = Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -29,20 +30,39 @@ class Layout:
     notes: tuple[str, ...]
 
 
-def split(lines: Iterable[str], separator: str, above: int = 0) -> Iterator[tuple[int, int, Row]]:
+def split(
+    lines: Iterable[str], separator: str, above: int = 0, lazily: bool = False
+) -> Iterator[tuple[int, int, Row]]:
     """Each row, after the numbers of its first and last lines."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rest = iter(lines)
+    pending: list[str] = []
+
+    def next_line() -> str | None:
+        return pending.pop() if pending else next(rest, None)
+
+    # The reader is handed only the lines that need it, and takes more for a cell of several lines.
+    reader = csv.reader(iter(next_line, None), delimiter=separator, skipinitialspace=True)
     last = above
-    try:
-        for row in reader:
-            first, last = last + 1, above + reader.line_num
-            if row:
-                yield first, last, row
-    except csv.Error as error:
-        raise InputError(f"line {last + 1} has an unclosed quote or an unknown separator ({error})") from None
+    for line in rest:
+        first, row = last + 1, wide_row(line, separator) if lazily else None
+        if row is not None:
+            last += 1
+            yield first, last, row
+            continue
+        pending.append(line)
+        last -= reader.line_num
+        try:
+            cells = next(reader)
+        except csv.Error as error:
+            raise InputError(
+                f"line {first} has an unclosed quote or an unknown separator ({error})"
+            ) from None
+        last += reader.line_num
+        if cells:
+            yield first, last, cells
 
 
-def is_blank(cells: Row) -> bool:
+def is_blank(cells: Iterable[str]) -> bool:
     return not any(map(str.strip, cells))
 
 

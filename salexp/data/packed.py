@@ -8,6 +8,7 @@ A block is the planes that share their lanes. For one data set the lanes of a bl
 alphabet. For small simulations they are one column in 64 trials, so no lane idles however few the columns.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -72,9 +73,12 @@ def empty(
 
 def pack(p: np.ndarray, q: np.ndarray, alphabets: np.ndarray) -> tuple[Packed, np.ndarray]:
     """Two tables of codes as planes, and the input column at each packed position."""
-    order = np.argsort(alphabets, kind="stable")
-    sizes, counts = np.unique(alphabets, return_counts=True)
-    sample = empty(dict(zip(sizes.tolist(), counts.tolist(), strict=True)), len(p), len(q))
+    # Rare alphabets go first: their blocks are mostly idle lanes, and the fewest candidates end there.
+    frequency = np.bincount(alphabets)
+    order = np.lexsort([alphabets, frequency[alphabets]])
+    sample = empty(
+        {size: int(frequency[size]) for size in dict.fromkeys(alphabets[order].tolist())}, len(p), len(q)
+    )
     fill(sample, stacked(p, q, order), np.arange(len(p) + len(q)))
     return sample, order
 
@@ -82,8 +86,15 @@ def pack(p: np.ndarray, q: np.ndarray, alphabets: np.ndarray) -> tuple[Packed, n
 def stacked(p: np.ndarray, q: np.ndarray, order: np.ndarray) -> np.ndarray:
     """All rows, with the columns in packed order, flat and padded so that `fill` can read whole vectors."""
     flat = np.zeros((len(p) + len(q)) * len(order) + LANES, np.uint8)
-    codes, moved = flat[:-LANES].reshape(-1, len(order)), (np.diff(order) < 0).any()
-    codes[: len(p)], codes[len(p) :] = (rows.take(order, axis=1) if moved else rows for rows in (p, q))
+    codes = flat[:-LANES].reshape(-1, len(order))
+    starts = [0, *(np.flatnonzero(np.diff(order) != 1) + 1).tolist(), len(order)]
+    for rows, target in ((p, codes[: len(p)]), (q, codes[len(p) :])):
+        if len(starts) * LANES > len(order):
+            target[:] = rows.take(order, axis=1)
+        else:
+            # Few columns have moved, and copying runs of them is many times quicker.
+            for start, end in pairwise(starts):
+                target[:, start:end] = rows[:, order[start] : order[start] + end - start]
     return flat
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from salexp.data.jit import kernel
 from salexp.data.lanes import LANES
 from salexp.decoders.catalogue import plugin_choice
-from salexp.decoders.dispatch import decode, decode_sample
+from salexp.decoders.dispatch import decode
 from salexp.estimators.cell import Cell
 from salexp.estimators.costs import across_trials
 from salexp.estimators.tallies import Errors
@@ -61,17 +61,16 @@ def replay(cell: Cell, number: int, halt: np.ndarray) -> Trial:
 
 
 def _one_trial(cell: Cell, sampler: Sampler, number: int, halt: np.ndarray) -> Trial:
-    k = cell.model.k
-    draw_trial(sampler, number)
-    x, y = drawn_rows(sampler)
-    if cell.decoder.plugin:
-        decoded = plugin_choice(cell.decoder.plugin, x, y, k, int(sampler.tie_keys[0]))
+    k, plugin = cell.model.k, cell.decoder.plugin
+    chosen = np.zeros((LANES, k), np.int64)
+    if plugin:
+        draw_trial(sampler, number)
     else:
-        chosen = np.zeros((1, k), np.int64)
         decoder = cell.decoder.compiled(sampler.sample, k, halt, cell.model)
-        decode_sample(decoder, sampler.sample, sampler.tie_keys, chosen)
-        decoded = tuple(sorted(chosen[0].tolist()))
-    return Trial(x, y, tuple(sorted(sampler.places[0, :k].tolist())), decoded)
+        _run_trials(sampler, decoder, number, -1, chosen, np.zeros(1, np.uint16))
+    x, y = drawn_rows(sampler)
+    decoded = plugin_choice(plugin, x, y, k, int(sampler.tie_keys[0])) if plugin else chosen[0].tolist()
+    return Trial(x, y, tuple(sorted(sampler.places[0, :k].tolist())), tuple(sorted(decoded)))
 
 
 @kernel

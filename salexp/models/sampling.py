@@ -50,7 +50,7 @@ def sampler_for(model: Model, n_p: int, n_q: int, key: np.uint64, across_trials:
 
 
 def drawn_rows(sampler: Sampler) -> tuple[np.ndarray, np.ndarray]:
-    """The rows from P and from Q of the trial that `draw_trial` left."""
+    """The rows from P and from Q of the one trial in `sampler.sample`."""
     x, y = unpack(sampler.sample)
     if not sampler.sample.counted:
         return x, y
