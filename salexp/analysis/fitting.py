@@ -6,7 +6,7 @@ in noise, and the gap between the classes is shrunk to what that selection leave
 
 import math
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, reduce
 from pathlib import Path
 
 import numpy as np
@@ -79,10 +79,15 @@ def fit(data: Dataset, k: int) -> Model:
             f"family=fitted takes {names} as salient, keeping {shrinkage:.0%} of the gap between the classes"
         )
 
+    noise = _noise(data, best.columns)
+    if not shrinkage:
+        noise = np.pad(noise, (0, max(0, 2 - len(noise))))
+        table_cells(len(noise), k)
+        nothing = reduce(np.kron, [noise] * k)
+        return table_model(nothing, nothing, noise, d=d, k=k)
     laws = _shrunk(_margin(counts, real), shrinkage)
     for axis in set(range(k)) - set(real):
         laws = laws * _shrunk(_margin(counts, [axis]), 0.0)
-    noise = _noise(data, best.columns)
     alphabet = max(2, len(noise), *counts.shape[1:])
     table_cells(alphabet, k)
     laws = np.pad(laws, [(0, 0), *((0, alphabet - size) for size in counts.shape[1:])])
