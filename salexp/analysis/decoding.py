@@ -8,8 +8,8 @@ import numpy as np
 
 from salexp.data.dataset import Dataset
 from salexp.decoders.catalogue import EXHAUSTIVE, Decoder
+from salexp.decoders.costs import check_search, round_budget, search_seconds
 from salexp.errors import InputError
-from salexp.estimators.costs import check_search, round_budget, search_seconds
 from salexp.models.model import MAX_TABLE_CELLS
 
 PERMUTATION_SECONDS = 3.0

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from salexp.decoders.catalogue import Decoder
+from salexp.decoders.costs import round_budget
 from salexp.errors import InputError
 from salexp.estimators.cell import Cell
-from salexp.estimators.costs import across_trials, check_simulation, round_budget, trial_seconds
+from salexp.estimators.costs import across_trials, check_simulation, trial_seconds
 from salexp.estimators.exact import exact_log_error, exact_refusal
 from salexp.estimators.tallies import BATCH
 from salexp.models.model import Model

@@ -154,6 +154,21 @@ def table_model(p: ArrayLike, q: ArrayLike, noise: ArrayLike, *, d: int, k: int)
     return Model(d, k, tuple(reversed(nodes)), noise_law)
 
 
+def check_network(model: Model) -> None:
+    """Refuse a model built by hand that is no Bayesian network, or whose classes differ outside S."""
+    as_law("the noise", model.noise)
+    if not model.k <= len(model.nodes) <= model.d:
+        raise InputError(f"the model has {len(model.nodes)} nodes; it needs from k={model.k} to d={model.d}")
+    for column, node in enumerate(model.nodes):
+        shape = (2, *[model.alphabet] * (len(node.parents) + 1))
+        if np.shape(node.laws) != shape or not all(0 <= parent < column for parent in node.parents):
+            raise InputError(f"node {column} needs parents that come before it, and laws of shape {shape}")
+        for law in node.laws.reshape(-1, model.alphabet):
+            as_law(f"a law of node {column}", law)
+        if column >= model.k and not np.array_equal(*node.laws):
+            raise InputError(f"node {column} is not among the {model.k} salient ones, but its classes differ")
+
+
 def log_law(law: np.ndarray) -> np.ndarray:
     """Logarithms of laws on the last axis, keeping the digits of an entry such as 1 - 1e-100."""
     likely = law > 0.5

@@ -10,7 +10,7 @@ from typing import Any
 from salexp.decoders.catalogue import Decoder
 from salexp.errors import InputError
 from salexp.estimators.methods import applies, seconds_per_trial
-from salexp.models.model import Model, table_model
+from salexp.models.model import Model, check_network, table_model
 from salexp.parameters import show
 from salexp.study.members import Member
 from salexp.study.regimes import DERIVED, Sizes
@@ -120,4 +120,6 @@ def build(family: Member, d: Any, k: Any) -> Model:
         raise InputError(
             f"the plug-in {family.name} must return (p, q, noise), or a Model with d={d} and k={k}"
         )
+    if family.plugin:
+        check_network(model)
     return model

@@ -178,3 +178,24 @@ def test_theory_gives_the_reference_values(shell):
             )
     verdicts = [answer["verdict"] for answer in shell.json("theory decoder=mld d=1e6 n=2,14,60")]
     assert verdicts == ["impossible", "between", "achievable"]
+
+
+@pytest.mark.parametrize(
+    ("second", "cause"),
+    [
+        ("(0,), np.array([np.eye(2)] * 2)", None),
+        ("(0,), np.array([np.eye(2), 1 - np.eye(2)])", "classes differ"),
+        ("(1,), np.array([np.eye(2)] * 2)", "come before"),
+        ("(0,), np.ones((2, 2, 2))", "sums to 2"),
+    ],
+)
+def test_a_family_may_return_a_network_which_is_checked(shell, second, cause):
+    Path("net.py").write_text(
+        "import numpy as np\nfrom salexp import Model, Node\n"
+        f"def copy(d, k): return Model(d, k, (Node((), np.eye(2)), Node({second})), np.full(2, 0.5))"
+    )
+    keys = "family._target_=net.copy n=30 decoder=mld stop.max_errors=2000"
+    if cause:
+        assert cause in shell(f"run {keys}", status=2)
+    else:
+        assert shell.table(keys).p_error.item() == pytest.approx(0.5, abs=0.04)
