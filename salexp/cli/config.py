@@ -17,7 +17,7 @@ from salexp.errors import InputError, unknown
 from salexp.resources import shipped
 from salexp.study.schema import GROUPS
 from salexp.study.settings import MAX_CELLS, Settings, Sweep, check_keys, flatten, is_member
-from salexp.study.sweep import overridden
+from salexp.study.sweep import overridden, own_parts
 
 # Hydra's grammar breaks on what paths and column names may hold, so these are taken as typed.
 TEXT_KEYS = {"study", "out", "data", "p", "q", "label", "positive", "shard", "view.title", "view.x", "view.y"}
@@ -31,6 +31,7 @@ TEXT_KEYS |= {
 }
 LIST_KEYS = {"from", "include", "exclude", "only", "family.include", "family.exclude"}
 LIST_KEYS |= {"view.where", "view.hue", "view.panel", "view.bounds"}
+_OTHER_BASE = re.compile(r"[-+]?(0\d+|\d+(:\d+)+(\.\d*)?)")
 
 
 @dataclass
@@ -128,13 +129,14 @@ def find_study(name: str) -> Path:
 
 def load_study(path: Path) -> Settings:
     try:
-        content = OmegaConf.to_container(OmegaConf.create(path.read_text(encoding="utf-8-sig")), resolve=True)
+        content = OmegaConf.to_container(OmegaConf.create(_yaml_text(path)), resolve=True)
     except (yaml.YAMLError, OmegaConfBaseException, UnicodeDecodeError, AssertionError) as error:
         raise InputError(f"cannot read the study {path}: {error}") from error
     if not isinstance(content, dict):
         raise InputError(f"the study {path} must hold lines of `key: value`")
     chosen: Settings = {}
-    for entry in content.pop("defaults", None) or ():
+    defaults = content.pop("defaults", None) or []
+    for entry in defaults if isinstance(defaults, list) else [defaults]:
         if isinstance(entry, Mapping):
             chosen |= {group.removeprefix("override ").lstrip("/"): name for group, name in entry.items()}
         elif entry not in ("_self_", "config"):
@@ -144,20 +146,33 @@ def load_study(path: Path) -> Settings:
     return chosen | flatten(content)  # type: ignore[arg-type]
 
 
+def _yaml_text(path: Path) -> str:
+    """The file's text, unless YAML would read a number in it in base 60 or 8."""
+    text = path.read_text(encoding="utf-8-sig")
+    for token in yaml.scan(text):
+        if isinstance(token, yaml.ScalarToken) and token.plain and _OTHER_BASE.fullmatch(token.value):
+            raise InputError(
+                f"{path}, line {token.start_mark.line + 1}: YAML would misread {token.value}. "
+                "Write a range as 10..40:5, a number with no leading zero, and text in quotes"
+            )
+    return text
+
+
 def with_groups(settings: Settings, folders: tuple[Path, ...]) -> Settings:
     """Replace the name of each group's member by its config, and anchor paths in a study at its folder."""
     settings = dict(settings)
     for group in GROUPS.keys() & settings.keys():
         if f"{group}._target_" not in settings:
-            given = settings[group]
+            if (given := settings[group]) is None:
+                raise InputError(f"{group} has no value; the choices are {', '.join(GROUPS[group].members)}")
             entries = (
                 given.split(",") if isinstance(given, str) else given if isinstance(given, list) else [given]
             )
             settings[group] = [
                 e if is_member(e) else _compose(group, str(e).strip(), folders) for e in entries
             ]
-    if isinstance(parts := settings.get("parts"), Mapping):
-        settings["parts"] = {name: with_groups(flatten(part or {}), folders) for name, part in parts.items()}
+    if parts := own_parts(settings):
+        settings["parts"] = {name: with_groups(part, folders) for name, part in parts.items()}
     return settings
 
 
@@ -171,9 +186,10 @@ def _compose(group: str, name: str, folders: tuple[Path, ...]) -> Any:
     if name not in homes:
         raise unknown(group, name, homes)
     try:
+        _yaml_text(homes[name] / group / f"{name}.yaml")
         with initialize_config_dir(str(homes[name]), version_base="1.3"):
             config = OmegaConf.to_container(compose(overrides=[f"+{group}='{name}'"]), resolve=True)
-    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError, UnicodeDecodeError) as error:
         raise InputError(f"cannot read {homes[name] / group / name}.yaml: {error}") from error
     member = config.get(group) or {}  # type: ignore[union-attr]
     return {"name": name, **{key: value for key, value in member.items() if value != "???"}}

@@ -84,7 +84,8 @@ def _print_text(best: Decoded, data: Dataset, decoder: str) -> None:
             f"ties      {best.ties}{' (unique)' if best.ties == 1 else ' sets share first place; seed picks'}"
         )
     if best.permutations:
-        print(f"p-value   {best.p_value:.3g} for the best of all sets, from {best.permutations} permutations")
+        whose = "the best of all sets" if best.ties else f"the set that {decoder} picks"
+        print(f"p-value   {best.p_value:.3g} for {whose}, from {best.permutations} permutations")
     print(f"rows      {len(data.p)} of {data.classes[0]} (P) and {len(data.q)} of {data.classes[1]} (Q)")
     print(f"columns   {len(data.names)} candidates")
     if best.runners_up:

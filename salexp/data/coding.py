@@ -96,7 +96,8 @@ def code(table: Table, n_p: int, classes: tuple[str, str], coding: Coding, ignor
         raise InputError("; ".join([f"{table.source} has no column left to search", *notes]))
 
     report(
-        is_cut, f"cut {{}} at quantiles into {coding.bins} ranges; change with bins=, or undo with include="
+        is_cut,
+        f"cut {{}} at quantiles into {coding.bins} ranges at most; change with bins=, or undo with include=",
     )
     report(census.has_missing, "a missing value is a symbol of its own in {}; drop columns with exclude=")
     report(
@@ -212,6 +213,9 @@ def _merge_into_quantiles(ordered: np.ndarray, ends_run: np.ndarray, first_word:
     size = np.count_nonzero(ordered < first_word)
     cuts = ordered[(size - 1) * np.arange(1, bins) // bins]
     ends = np.searchsorted(ordered, cuts, side="right") - 1
+    # Two cuts at one heavily tied value, as in imputed dosages, go on either side of it.
+    repeated = np.flatnonzero(cuts[:-1] == cuts[1:])
+    ends[repeated] = np.searchsorted(ordered, cuts[repeated]) - 1
     # A cut at the largest value would separate nothing, so it moves just below.
     below_largest = np.searchsorted(ordered, ordered[size - 1]) - 1
     ends_run[: size - 1] = False

@@ -181,6 +181,8 @@ def _is_data(row: Row, below: list[Row], line: int) -> bool:
     values = [meaning(cell) for cell in row[: _reach([row])]]
     numbers = [value for value in values if isinstance(value, float)]
     if numbers and len(numbers) >= len(values) - (values[0] is None):
+        if _names_codes(row, numbers, below):
+            return False
         counts_up = numbers[0] in (0, 1) and all(b == a + 1 for a, b in pairwise(numbers))
         if counts_up or (len(numbers) >= 8 and all(a < b for a, b in pairwise(numbers))):
             if not all(_recurs(row, below)):
@@ -193,6 +195,15 @@ def _is_data(row: Row, below: list[Row], line: int) -> bool:
     alike = (not isinstance(v, str) or again for v, again in zip(values, _recurs(row, below), strict=False))
     # A row id never recurs, but repeated numbers after it are no names.
     return (next(alike) or len(set(numbers)) < len(numbers)) and all(alike)
+
+
+def _names_codes(row: Row, numbers: list[float], below: list[Row]) -> bool:
+    """Whether different whole numbers, such as marker ids, head columns of a few codes that exclude them."""
+    if len(below) < _FEWEST_LINES - 1 or len(set(numbers)) < max(len(numbers), 2):
+        return False
+    codes = {cell for other in below for cell in other}
+    is_whole = all(number.is_integer() for number in numbers)
+    return is_whole and 2 * len(codes) < len(below) and 2 * sum(_recurs(row, below)) < len(row)
 
 
 def _names(header: Row, below: list[Row], separator: str) -> tuple[str, ...]:

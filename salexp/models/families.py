@@ -171,7 +171,8 @@ def penetrance(
     k = k or _columns_of(penetrance, 3)
     if len(penetrance) != table_cells(3, k):
         raise InputError(
-            f"family.penetrance has length {len(penetrance)}, but k={k} loci need {3**k} entries"
+            f"family.penetrance has length {len(penetrance)}, but k={k} loci need {3**k} entries, "
+            "in brackets: commas alone sweep"
         )
     if len(maf) not in (1, k):
         raise InputError(f"family.maf has length {len(maf)}; give one frequency, or one for each of {k} loci")

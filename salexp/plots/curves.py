@@ -1,6 +1,7 @@
 """Error rates as curves, with their intervals and the bounds."""
 
 import math
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import offset_copy
 
 from salexp.plots.layout import MAX_PANELS, Layout, Values, is_numeric, label
 from salexp.plots.marks import MARKS, bound_legend, log10_of, marked, numbers, unguaranteed
@@ -23,6 +25,7 @@ _TAG: dict[str, Any] = {"ls": "", "mfc": "white", "mew": 0.7, "ms": 3}
 _DOUBT: dict[str, Any] = {"marker": "x", "ms": 4.5, "mew": 0.9, "ls": ""}
 
 Style = dict[str, Any]
+MAX_STEPS = 3
 
 
 def draw_curves(sheet: Sheet, layout: Layout, bounds: tuple[str, ...] | None, aspect: float) -> list[Axes]:
@@ -109,6 +112,7 @@ class _Panel:
         self.axes, self.scale, self.measure = axes, scale, measure
         self.heights: list[float] = []  # what the vertical axis must reach
         self.estimates = 0
+        self.taken: Counter[tuple[Any, ...]] = Counter()
 
     def height(self, rows: pd.DataFrame, column: str) -> np.ndarray:
         """Where a column of probabilities is drawn; NaN where it cannot be."""
@@ -143,11 +147,21 @@ class _Panel:
         at = np.where(marks.get("limit", False), high, y)
         for name, found in marks.items():
             mark: Style = _mark(name, self.measure)[0] | {"color": colour, "ls": "", "zorder": 4}
-            if (placed := found & np.isfinite(at)).any():
-                self.axes.plot(x[placed], at[placed], **mark)
-            if (footed := found & ~placed).any():
-                self.axes.plot(x[footed], np.full(footed.sum(), 0.04), transform=self._foot, **mark)
+            placed = found & np.isfinite(at)
+            footed = found & ~placed
+            self._side_by_side(x[placed], at[placed], self.axes.transData, mark)
+            self._side_by_side(x[footed], np.full(footed.sum(), 0.04), self._foot, mark)
         self.axes.update_datalim(np.column_stack([x, x]), updatey=False)
+
+    def _side_by_side(self, x: np.ndarray, y: np.ndarray, transform: Any, mark: Style) -> None:
+        """Curves with no errors in equally many trials share a spot, so later marks step to the right."""
+        spots = [(mark["marker"], *spot) for spot in zip(x.tolist(), y.tolist(), strict=True)]
+        steps = np.array([min(self.taken[spot], MAX_STEPS) for spot in spots])
+        self.taken.update(spots)
+        for step in np.unique(steps):
+            moved = offset_copy(transform, self.axes.get_figure(root=True), x=3 * step, units="points")
+            own = steps == step
+            self.axes.plot(x[own], y[own], transform=moved if step else transform, **mark)
 
     @property
     def _foot(self) -> Any:

@@ -142,7 +142,7 @@ def _conditions(items: Iterable[str]) -> tuple[Condition, ...]:
         if match := _CONDITION.fullmatch(item):
             key, relation, value = match[1], match[2].replace("==", "="), match[3]
             if relation in _RELATIONS:
-                convert(f"view.where={key}{relation}", value, float)
+                convert(f"in view.where={item}, the limit", value, float)
             if relation == "=" and conditions and conditions[-1][:2] == (key, "="):
                 conditions[-1].values.append(value)
             else:

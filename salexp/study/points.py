@@ -20,6 +20,7 @@ from salexp.theory.bounds import suggested_n
 POINTS_IN_RANGE = 10
 EVERY_N_UP_TO = 20
 RANGE_WITHOUT_SIGNAL = 100
+RANGE_FOR_GROWTH = 500
 SLOWEST_TRIAL = {"plain": 1e-3, "importance": 1e-3, "exact": 1.0}
 
 
@@ -45,7 +46,8 @@ class Curve:
         """Values of n over which the error falls, as far as theory can guess and `method` can afford."""
         self.at(self._first_n())
         tops = [self._top(decoder, method, ratio) for decoder in decoders]
-        first, top = self._first_n(), max(tops)
+        # k grows so slowly that the error can have vanished before it moves.
+        first, top = self._first_n(), max(*tops, RANGE_FOR_GROWTH * (DERIVED.get(self.regime.name) == "k"))
         while top > first + 1 and not all(self._affordable(top, each, method, ratio) for each in decoders):
             top = max(first + 1, math.floor(top * 0.9))
         if top - first < EVERY_N_UP_TO:

@@ -26,6 +26,7 @@ from salexp.study.runner import Job
 from salexp.study.schema import AUTO, CELL_KEYS, JOBS, Key
 from salexp.study.settings import Settings, check_keys, read, values_of
 from salexp.study.sweep import Problems, Sweep, cell_at, decoder_of, point_at, with_decoder
+from salexp.theory.assumptions import assumptions
 from salexp.theory.bounds import necessary_n, sufficient_n, suggested_n
 
 GROUPS = ("family", "decoder", "backend")
@@ -47,6 +48,7 @@ ABOVE, UNSURE, BELOW = 1, 0, -1
 TAIL = 0.004
 FIRST_ERRORS, MOST_ERRORS, FEWEST_ERRORS = 10, 1600, 40
 COMFORTABLE_SECONDS, LONGEST_SECONDS = 6, 150  # for one n near the answer, by the cost model
+ROUNDING_ONLY = 1e24  # laws that need more rows than this differ by rounding error
 WEIGHTED_BELOW = 2e-3
 SAWTOOTH_FACTOR, SAWTOOTH_PATIENCE = 1.3, 6
 
@@ -90,10 +92,12 @@ class _Search:
 
     def answer(self) -> dict[str, Any]:
         model, decoder, equal = self.model, self.decoder, self.choice["ratio"] == 1
-        necessary = necessary_n(model, self.target) if equal else None
+        necessary = necessary_n(model, self.target)
+        hopeless = necessary is None or necessary > ROUNDING_ONLY
+        necessary = necessary if equal and not hopeless else None
         sufficient = sufficient_n(model, decoder.kind, self.target, decoder.smoothing) if equal else None
         found: dict[str, Any] = dict.fromkeys(("n", "n_low", "n_high", "note"))
-        if equal and necessary is None:
+        if hopeless:
             found["note"] = "no n will do: P and Q do not differ enough for any decoder to find S"
         else:
             try:
@@ -127,7 +131,8 @@ class _Search:
         while self._side(n) != BELOW:
             if n >= most:
                 rate = self.rates[n].get("p_error", math.nan)
-                return {"note": f"no n up to max_n={show(most)} will do: the error there is {rate:.3g}"}
+                why = ", and more rows cannot help, as η ≤ 0" * (assumptions(self.model).A2 is False)
+                return {"note": f"no n up to max_n={show(most)} will do: the error there is {rate:.3g}{why}"}
             n = min(math.ceil(n * (1.4 if len(self.sides) < 3 else 2)), most)
         # The error can rise before it falls, so the very first n may already do.
         if necessary == 1:
@@ -135,7 +140,8 @@ class _Search:
         self._narrow()
         if self.rates[self._high]["method"] == "exact":
             return self._scan_sawtooth()
-        return {"n": self._crossing(), "n_low": self._low + 1, "n_high": self._high}
+        low = min(max(self._low + 1, necessary), self._high)
+        return {"n": max(self._crossing(), low), "n_low": low, "n_high": self._high}
 
     @property
     def _high(self) -> int:
@@ -154,7 +160,7 @@ class _Search:
             unsure = [n for n in self.sides if low < n < high]
             gaps = [(low, min(unsure)), (max(unsure), high)] if unsure else [(low, high)]
             # Less than this step in n moves the error by less than the trials can see.
-            step = max(1, round(4 * self._resolution(low, high))) if unsure else 1
+            step = max(1, round(min(4 * self._resolution(low, high), min(unsure) / 8))) if unsure else 1
             gaps = [(start, end) for start, end in gaps if end - start > 1.5 * step]
             if not gaps:
                 return

@@ -44,6 +44,11 @@ def check_keys(settings: Settings, keys: Iterable[str], groups: Iterable[str] = 
     known = [*groups, *keys]
     for key in settings:
         if key not in known and key.partition(".")[0] not in groups:
+            if inner := [name for name in known if name.startswith(f"{key}.")]:
+                raise InputError(f"{key} has no value of its own; set {', '.join(inner)}")
+            for group in groups:
+                if any(key in keywords_of(member) for member in GROUPS[group].members.values()):
+                    raise InputError(f"unknown key {key!r}. Did you mean {group}.{key}?")
             raise unknown("key", key, known)
 
 
@@ -93,6 +98,8 @@ def _is_list_of_tables(key: str, given: Any) -> bool:
 def _expand_range(key: str, text: str, annotation: Any) -> list[Any]:
     """`50..400:50` by its step, `10..1e4:log7` as 7 points, `1..18` one by one; other text as it is."""
     if not (match := _RANGE.fullmatch(text)):
+        if re.fullmatch(r"[\d.]+(:[\d.]+)+", text) and annotation is not Any:
+            raise InputError(f"{key}={text} is no number; write a range as 50..400:50")
         return [text]
     low, high = (Decimal(str(convert(key, match[end], annotation))) for end in ("low", "high"))
     step = Decimal(str(convert(f"the step of {key}", match["step"] or 1, int if match["log"] else float)))

@@ -89,10 +89,17 @@ def with_decoder(settings: Settings, default: str) -> Settings:
 def parts_of(settings: Settings) -> dict[str | None, Settings]:
     """A study's named parts, each laid over the settings that they share; or the whole study, unnamed."""
     shared = {key: value for key, value in settings.items() if key not in ("parts", "claim")}
-    parts = settings.get("parts") or {None: {}}
-    if not isinstance(parts, Mapping) or not all(isinstance(part, Mapping) for part in parts.values()):
-        raise InputError("parts must map each part's name to its settings")
-    return {name and str(name): overridden(shared, flatten(part)) for name, part in parts.items()}
+    return {name: overridden(shared, part) for name, part in own_parts(settings).items()} or {None: shared}
+
+
+def own_parts(settings: Settings) -> dict[str, Settings]:
+    """What each part sets for itself."""
+    parts = settings.get("parts") or {}
+    if not isinstance(parts, Mapping) or not all(isinstance(part or {}, Mapping) for part in parts.values()):
+        raise InputError(
+            f"parts must map names to settings, as in `parts: {{small: {{d: 10}}}}`, not be {parts}"
+        )
+    return {str(name): flatten(part or {}) for name, part in parts.items()}
 
 
 def overridden(settings: Settings, overrides: Settings) -> Settings:
@@ -103,8 +110,8 @@ def overridden(settings: Settings, overrides: Settings) -> Settings:
         if overrides.get(group, None) not in (None, settings.get(group))
     )
     merged = {key: value for key, value in settings.items() if not key.startswith(replaced)} | overrides
-    if isinstance(parts := settings.get("parts"), Mapping) and "parts" not in overrides:
-        merged["parts"] = {name: overridden(flatten(part or {}), overrides) for name, part in parts.items()}
+    if (parts := own_parts(settings)) and "parts" not in overrides:
+        merged["parts"] = {name: overridden(part, overrides) for name, part in parts.items()}
     return merged
 
 

@@ -15,6 +15,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import salexp
 from salexp.analysis import searching
 from salexp.analysis.ranking import information_for, surprise
+from salexp.data.loading import from_arrays
 from tests import oracle
 
 
@@ -151,3 +152,20 @@ def test_the_selector_finds_xor_in_a_pipeline():
     pipeline = make_pipeline(salexp.SalientSubsetSelector(2), DecisionTreeClassifier()).fit(X[:200], y[:200])
     assert list(pipeline[0].get_feature_names_out()) == ["x3", "x8"]
     assert pipeline.score(X[200:], y[200:]) == 1
+
+
+def test_imputed_dosages_keep_three_ranges():
+    rng = np.random.default_rng(0)
+    x, y = rng.binomial(2, 0.5, (2, 600, 1)) + rng.normal(0, 0.01, (2, 600, 1)) * (
+        rng.random((2, 600, 1)) < 0.1
+    )
+    assert from_arrays(x, y).alphabets.tolist() == [3]
+
+
+def test_marker_numbers_are_a_header(shell):
+    rows = np.random.default_rng(0).integers(0, 3, (2, 60, 4))
+    rows[0, :, 1] = rows[0, :, 3]
+    for name, table in zip("pq", rows, strict=True):
+        pd.DataFrame(table, columns=[104, 17, 230, 55]).to_csv(f"{name}.csv", index=False)
+    answer = shell.json("decode p=p.csv q=q.csv k=2 plot=false permutations=0")
+    assert (answer["subset"], answer["n_p"]) == (["17", "55"], 60)

@@ -199,3 +199,25 @@ def test_a_family_may_return_a_network_which_is_checked(shell, second, cause):
         assert cause in shell(f"run {keys}", status=2)
     else:
         assert shell.table(keys).p_error.item() == pytest.approx(0.5, abs=0.04)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("n: 10:20", "misread 10:20"),
+        ("n: 5\nd: 010", "line 2"),
+        ("parts:\n  n: 5", "parts must map"),
+        ("defaults: 3", "defaults"),
+        ("family:", "family has no value"),
+        ("stop: 5", "stop.max_trials"),
+        ("n: [1", "cannot read"),
+        ("- 1", "key: value"),
+    ],
+)
+def test_a_bad_study_is_refused(shell, text, cause):
+    Path("study.yaml").write_text(text)
+    assert cause in shell("run study=study.yaml", status=2)
+
+
+def test_k_grows_over_the_default_range(shell):
+    assert set(shell.table("regime=growing_k d=12 decoder=mld stop.max_trials=5").k) >= {1, 2, 3}

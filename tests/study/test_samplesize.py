@@ -46,3 +46,10 @@ def test_it_says_when_no_n_will_do(shell, keys):
 def test_past_simulation_the_bounds_remain(shell):
     answer = shell.json("samplesize family=penetrance d=5e5 k=2")
     assert answer["n"] is None and 0 < answer["n_necessary"] < answer["n_sufficient"]
+
+
+def test_few_errors_widen_the_interval_but_keep_it_near(shell):
+    truth = 1 + [error <= 0.05 for error in exact_errors(50, "mld", 80)].index(True)
+    for answer in shell.json(f"samplesize {TABLE} d=50 method=plain stop.max_errors=20 seed=0..9"):
+        assert truth / 2 < answer["n_low"] <= truth <= answer["n_high"] < 2 * truth
+        assert answer["n"] == pytest.approx(truth, rel=0.25)
