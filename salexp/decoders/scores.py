@@ -30,7 +30,9 @@ class Score(NamedTuple):
     n_q: int
     smoothing: float
     ceiling: float  # no table scores more
-    curve: tuple[Any, Any, Any, Any, Any]  # mld: P's share, then the coefficients and cap of its bound
+    curve: tuple[
+        Any, Any, Any, Any, Any
+    ]  # mld: Q's rows for each of P's, then the coefficients and cap of its bound
     weights: np.ndarray  # bayes: [ordering, (cell, class)], then ln of how often the ordering occurs
     slack: float  # bayes: what its bound adds to the best ordering
 
@@ -57,7 +59,9 @@ def _curve(share: float) -> Any:
     constant, linear = 1 / (2 * variance), (2 * share - 1) / (6 * variance**2)
     ends = {e: -math.log(mass) / e**2 for e, mass in ((-share, 1 - share), (1 - share, share))}
     quadratic = max((h - constant - linear * e) / e**2 for e, h in ends.items())
-    return tuple(map(np.float32, [share, constant, linear, quadratic, max(ends.values())]))
+    # The kernel works with e/share, which it can find without cancellation however unequal the classes are.
+    scaled = [constant * share**2, linear * share**3, quadratic * share**4, max(ends.values()) * share**2]
+    return tuple(map(np.float32, [(1 - share) / share, *scaled]))
 
 
 def _ordering_weights(model: Model) -> np.ndarray:
@@ -171,12 +175,11 @@ def bound(score: Score, table: np.ndarray, cells: int) -> Lanes:
     """An upper bound on the score of each lane's table."""
     total = repeat(np.float32(0))
     if score.kind == MLD:
-        share, constant, linear, quadratic, cap = score.curve
+        odds, constant, linear, quadratic, cap = score.curve
         for cell in range(cells):
             a, b = to_float(load(table, 2 * cell)), to_float(load(table, 2 * cell + 1))
-            rows = a + b
-            excess = a - rows * share
-            e = excess * _reciprocal(rows)
+            excess = a * odds - b
+            e = excess * _reciprocal(a + b)
             total += excess * e * lesser((e * quadratic + linear) * e + constant, cap)
         return with_margin(total, cells, 1 / (score.n_p + score.n_q))
     if score.kind == BAYES:
@@ -187,13 +190,13 @@ def bound(score: Score, table: np.ndarray, cells: int) -> Lanes:
                 total += to_float(load(table, row)) * max(weights[row], -1 / _TINY)
             best = greater(best, total)
         return best * (1 / (score.n_p + score.n_q)) + score.slack
-    # Both classes are scaled to P's number of rows, which keeps small cells far from underflow.
-    pseudo, n_p = score.smoothing / cells, score.n_p + score.smoothing
-    rescale = n_p / (score.n_q + score.smoothing)
+    # Both classes are scaled to the larger, so that one row against none always gives a huge bound.
+    pseudo, rows = score.smoothing / cells, max(score.n_p, score.n_q) + score.smoothing
+    p_scale, q_scale = rows / (score.n_p + score.smoothing), rows / (score.n_q + score.smoothing)
     for cell in range(cells):
-        p = to_float(load(table, 2 * cell)) + pseudo
-        q = to_float(load(table, 2 * cell + 1)) * rescale + pseudo * rescale
+        p = to_float(load(table, 2 * cell)) * p_scale + pseudo * p_scale
+        q = to_float(load(table, 2 * cell + 1)) * q_scale + pseudo * q_scale
         total += divergence_bound(p, q)
         if score.kind == ESD_SYM:
             total += divergence_bound(q, p)
-    return with_margin(total, 2 * cells, 1 / n_p)
+    return with_margin(total, 2 * cells, 1 / rows)

@@ -62,7 +62,7 @@ def _seconds_across_trials(model: Model, rows: int, decoder: Decoder) -> float:
         decoder, model.alphabet, model.k, strata, words * slowdown
     )
     # All 64 are run even if fewer are wanted, so long trials go one by one.
-    return _sampling_seconds(model, rows, model.d) + search if search < 0.005 else math.inf
+    return _sampling_seconds(model, rows, model.d) + search if search < 0.05 else math.inf
 
 
 def check_simulation(model: Model, n_p: int, n_q: int, decoder: Decoder) -> None:

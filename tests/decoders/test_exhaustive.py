@@ -3,7 +3,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy.stats import chisquare
 
@@ -115,6 +115,9 @@ def bounds_and_bars(score, table, cells, bounds, bars):
 
 
 @settings(max_examples=400)
+@example(1, 5.0, 0.0, 2, ("mld", 0))
+@example(1, 7.0, 0.5, 4, ("mld", 0))
+@example(1281, 0.0, 7.0, 2, ("esd_sym", 0))
 @given(st.integers(0, 2**32), st.floats(0, 7), st.floats(0, 7), st.sampled_from([1, 2, 4, 27, 1000]), SCORES)
 def test_the_screen_never_drops_a_table_that_ties(seed, log_p, log_q, cells, score):
     rng = np.random.default_rng(seed)
