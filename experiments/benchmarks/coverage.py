@@ -1,4 +1,4 @@
-"""How often the 95% intervals of importance sampling cover the truth. This takes about half an hour."""
+"""How often the 95% intervals of importance sampling cover the truth. This takes about a quarter of an hour."""
 
 from collections.abc import Iterator
 

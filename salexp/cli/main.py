@@ -36,7 +36,9 @@ HELP = ("-h", "--help", "help")
 def main() -> None:
     # salexp spreads its own work over `jobs`; BLAS threads on top of that only get in the way.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    logging.basicConfig(format="salexp: %(message)s")
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("salexp: %(message)s"))
+    notices.addHandler(handler)
     notices.setLevel(logging.INFO)
     status = call(sys.argv[1:])
     if status == 130:

@@ -56,9 +56,13 @@ def dask(jobs: int | None, plain_python: bool, *, address: str | None = None) ->
     return cluster_pool(cores(jobs), address)
 
 
-def _follow_parent(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and end with it however it dies."""
+def leave_ctrl_c_to_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+def _follow_parent(parent: int) -> None:
+    """End with the parent, however it dies."""
+    leave_ctrl_c_to_parent()
 
     def watch() -> None:
         while os.getppid() == parent:

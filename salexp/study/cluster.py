@@ -1,5 +1,6 @@
 """joblib on a dask cluster."""
 
+import asyncio
 import logging
 import sys
 from collections.abc import Callable, Iterator
@@ -11,7 +12,7 @@ from distributed import Client, KilledWorker, LocalCluster
 from joblib._dask import DaskDistributedBackend
 
 from salexp.errors import RunError
-from salexp.study.backends import Pool, pool_of
+from salexp.study.backends import Pool, leave_ctrl_c_to_parent, pool_of
 
 LOOPBACK = "127.0.0.1"
 
@@ -36,6 +37,8 @@ def cluster_pool(workers: int, address: str | None) -> Iterator[Pool]:
                 Client(address or stack.enter_context(_local_cluster(workers)), timeout=10)
             )
             client.wait_for_workers(1, timeout=60)
+            if address is None:
+                client.run(leave_ctrl_c_to_parent)
         except (OSError, ValueError) as error:
             raise RunError(f"no dask workers could be reached at {address or LOOPBACK}: {error}") from error
         try:
@@ -63,6 +66,15 @@ def _local_cluster(workers: int) -> Iterator[LocalCluster]:
             scheduler_kwargs={"dashboard": False},
             silence_logs=logging.CRITICAL,
         ) as cluster:
-            yield cluster
+            try:
+                yield cluster
+            except KeyboardInterrupt:
+                # A polite shutdown would wait seconds for workers that are deep in a trial.
+                cluster.sync(_close_at_once, list(cluster.workers.values()))
+                raise
     finally:
         sys.modules["__main__"] = script
+
+
+async def _close_at_once(nannies: list[Any]) -> None:
+    await asyncio.gather(*(nanny.close(timeout=0.3) for nanny in nannies), return_exceptions=True)

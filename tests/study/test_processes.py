@@ -65,7 +65,10 @@ def test_workers_end_with_a_killed_parent(shell, backend):
     wait_for(lambda: not alive(workers))
 
 
-@pytest.mark.parametrize("keys", ["family=parity k=3 d=9,6000 n=2000 decoder=mld", "study=study.yaml"])
+@pytest.mark.parametrize(
+    "keys",
+    ["family=parity k=3 d=9,6000 n=2000 decoder=mld", "study=study.yaml", "study=study.yaml backend=dask"],
+)
 def test_ctrl_c_inside_a_long_trial_saves_a_partial_table(shell, keys):
     Path("slow.py").write_text(SLOW_PLUGIN)
     Path("study.yaml").write_text("decoder: [mld, {_target_: slow.pick}]\nn: 3")
