@@ -1,4 +1,4 @@
-"""How often the 95% intervals of importance sampling cover the truth. This takes about a quarter of an hour."""
+"""How often the 95% intervals of importance sampling cover the truth. It takes some 15 minutes."""
 
 from collections.abc import Iterator
 

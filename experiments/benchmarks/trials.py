@@ -1,5 +1,8 @@
 """Whole trials against tuned NumPy."""
 
+import os
+import subprocess
+import sys
 from collections.abc import Iterator
 from functools import partial
 from statistics import geometric_mean
@@ -9,7 +12,12 @@ from experiments.benchmarks import measuring, numpy_baseline, numpy_tree, numpy_
 from experiments.benchmarks.measuring import Line, best_time, race, rates_agree
 from salexp.models import families
 
-HEADLINE = [(200, 20, 0.4), (500, 100, 0.3), (1000, 1000, 0.25)]
+HEADLINE = [(200, 20, 0.4, 40_000_000), (500, 100, 0.3, 2_000_000), (1000, 1000, 0.25, 20_000)]
+# By default glibc hands NumPy's temporaries back to the system, and page faults can triple its time.
+ALLOCATORS = {
+    "NumPy": {},
+    "NumPy, memory kept": {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(1 << 30)},
+}
 # Family, k, alphabet, n, d; each runs with mld and esd.
 GRID = [
     ("product", 1, 2, 10, 30),
@@ -34,19 +42,27 @@ GRID = [
 ]
 
 
+def _baseline(n: int, d: int, delta: float, environment: dict[str, str]) -> tuple[float, float, int]:
+    command = [sys.executable, numpy_baseline.__file__, *map(str, (n, d, delta))]
+    printed = subprocess.run(command, env=os.environ | environment, capture_output=True, check=True).stdout
+    seconds, rate, trials = printed.split()
+    return float(seconds), float(rate), int(trials)
+
+
 def headline() -> Iterator[Line]:
-    """Through the command line, start-up included, for a run of about ten seconds."""
-    ratios = []
-    for n, d, delta in HEADLINE:
-        theirs, their_rate, their_trials = numpy_baseline.measure(n, d, delta, 3)
+    """Through the command line, start-up included."""
+    ratios = {name: [] for name in ALLOCATORS}
+    for n, d, delta, trials in HEADLINE:
         keys = f"run family=parity family.delta={delta} n={n} d={d} decoder=mld jobs=1 plot=false"
-        trials = round(500 / theirs)
         run = measuring.salexp(f"{keys} stop.max_errors=null stop.max_trials={trials}")
-        agrees = rates_agree(their_rate, their_trials, run.table.p_error.item(), trials)
         work = f"command line, parity, k=2, mld, n={n}, d={d} ({run.megabytes:.0f} MB)"
-        yield (line := race(work, "NumPy", theirs, run.seconds / trials, "≥ 20", agrees))
-        ratios.append(line.ratio)
-    yield Line("geometric mean of those", "", "", "", geometric_mean(ratios), "≥ 40")
+        for name, environment in ALLOCATORS.items():
+            theirs, *their_errors = _baseline(n, d, delta, environment)
+            agrees = rates_agree(*their_errors, run.table.p_error.item(), trials)
+            yield (line := race(work, name, theirs, run.seconds / trials, "≥ 20", agrees))
+            ratios[name].append(line.ratio)
+    for name, own in ratios.items():
+        yield Line("geometric mean of those", name, "", "", geometric_mean(own), "≥ 40")
 
 
 def _our_trials(seconds: float, **study: object) -> tuple[float, float, int]:
