@@ -27,11 +27,10 @@ class Engine(ExitStack):
         self, jobs: list[Job], progress: Progress, save: Callable[[list[Job]], None] = lambda _: None
     ) -> None:
         unfinished = [job for job in jobs if not job.done]
-        for plain_python in (False, True):
-            if batch := [job for job in unfinished if self._in_processes(job) == plain_python]:
-                if plain_python not in self._pools:
-                    self._pools[plain_python] = self.enter_context(self._backend(self._workers, plain_python))
-                run_jobs(batch, self._pools[plain_python], save, progress)
-
-    def _in_processes(self, job: Job) -> bool:
-        return bool(job.cell.decoder.plugin) or self._backend.name != "local"
+        # Compiled cells go first and apart, so that a slow plug-in never holds their results back.
+        for plugins in (False, True):
+            if batch := [job for job in unfinished if bool(job.cell.decoder.plugin) == plugins]:
+                in_processes = plugins or self._backend.name != "local"
+                if in_processes not in self._pools:
+                    self._pools[in_processes] = self.enter_context(self._backend(self._workers, in_processes))
+                run_jobs(batch, self._pools[in_processes], save, progress)

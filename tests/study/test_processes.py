@@ -22,7 +22,7 @@ import os, pathlib, time
 
 def pick(x, y, k):
     pathlib.Path(f"worker{os.getpid()}").touch()
-    time.sleep(600)
+    time.sleep(100)
 """
 
 
