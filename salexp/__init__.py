@@ -5,22 +5,22 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from salexp.analysis.decoding import Decoded
-    from salexp.api import decode, run
+    from salexp.api.calls import decode, run
+    from salexp.api.selector import SalientSubsetSelector as SalientSubsetSelector
     from salexp.errors import InputError, RunError
     from salexp.models.model import Model, Node, table_model
     from salexp.plots.drawing import plot
-    from salexp.selector import SalientSubsetSelector as SalientSubsetSelector
 
 __all__ = ["Decoded", "InputError", "Model", "Node", "RunError", "decode", "plot", "run", "table_model"]
 
 # Names load on first use, so that the command line starts at once and extras stay optional.
 _HOMES = {
     "analysis.decoding": ("Decoded",),
-    "api": ("decode", "run"),
+    "api.calls": ("decode", "run"),
     "errors": ("InputError", "RunError"),
     "models.model": ("Model", "Node", "table_model"),
     "plots.drawing": ("plot",),
-    "selector": ("SalientSubsetSelector",),
+    "api.selector": ("SalientSubsetSelector",),
 }
 
 

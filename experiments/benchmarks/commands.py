@@ -12,7 +12,7 @@ import salexp
 from experiments.benchmarks import measuring
 from experiments.benchmarks.measuring import Line, best_time, duration, race
 from experiments.benchmarks.peers import genotypes
-from salexp.data.loading import load_labelled
+from salexp.tables.loading import load_labelled
 
 FIXED = "plot=false stop.max_errors=null"
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from salexp.data.dataset import Dataset
 from salexp.decoders.catalogue import EXHAUSTIVE, Decoder
 from salexp.decoders.costs import check_search, round_budget, search_seconds
 from salexp.errors import InputError
 from salexp.models.model import MAX_TABLE_CELLS
+from salexp.tables.dataset import Dataset
 
 PERMUTATION_SECONDS = 3.0
 FEWEST_PERMUTATIONS, MOST_PERMUTATIONS = 19, 9999

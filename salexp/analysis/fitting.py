@@ -11,12 +11,12 @@ from pathlib import Path
 
 import numpy as np
 
+from salexp._util.parameters import Names
 from salexp.analysis.ranking import information_for, surprise
-from salexp.data.dataset import Coding, Dataset
 from salexp.errors import notices
+from salexp.models.divergences import js
 from salexp.models.model import Model, table_cells, table_model
-from salexp.parameters import Names
-from salexp.theory.divergences import js
+from salexp.tables.dataset import Coding, Dataset
 
 LEVEL = 0.01
 
@@ -44,7 +44,7 @@ def fitted(
 def _fit_file(
     path: Path, version: object, k: int, label: str | None, positive: str | None, coding: Coding
 ) -> Model:
-    from salexp.data.loading import load_labelled
+    from salexp.tables.loading import load_labelled
 
     data = load_labelled(path, label=label, positive=positive, coding=coding)
     for note in data.notes:

@@ -10,17 +10,18 @@ from typing import Any
 
 import numpy as np
 
+from salexp._util.progress import Progress
 from salexp.analysis.ranking import information_for, surprise, table_sizes
-from salexp.data.dataset import Dataset
-from salexp.data.lanes import lane_array
-from salexp.data.packed import Packed, fill, pack, stacked
 from salexp.decoders.catalogue import EXHAUSTIVE, Decoder, plugin_choice
-from salexp.decoders.dispatch import decode_sample
-from salexp.decoders.exhaustive import Search, parts_of, search_for, search_parts
-from salexp.decoders.leaders import TIES, WINNERS, leaders_for
-from salexp.decoders.scores import TIE, score_for
-from salexp.progress import Progress
-from salexp.theory.divergences import js
+from salexp.decoders.compiled.dispatch import decode_sample
+from salexp.decoders.compiled.exhaustive import Search, parts_of, search_for, search_parts
+from salexp.decoders.compiled.leaders import TIES, WINNERS, leaders_for
+from salexp.decoders.compiled.scores import score_for
+from salexp.decoders.ties import TIE
+from salexp.kernels.lanes import lane_array
+from salexp.kernels.packed import Packed, fill, pack, stacked
+from salexp.models.divergences import js
+from salexp.tables.dataset import Dataset
 
 TASK_SECONDS = 0.05
 

@@ -13,11 +13,11 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from salexp._util.resources import shipped
 from salexp.errors import InputError, unknown
-from salexp.resources import shipped
-from salexp.study.schema import GROUPS
-from salexp.study.settings import MAX_CELLS, Settings, Sweep, check_keys, flatten, is_member
-from salexp.study.sweep import overridden, own_parts
+from salexp.planning.schema import GROUPS
+from salexp.planning.settings import MAX_CELLS, Settings, Sweep, check_keys, flatten, is_member
+from salexp.planning.sweep import overridden, own_parts
 
 # Hydra's grammar breaks on what paths and column names may hold, so these are taken as typed.
 TEXT_KEYS = {"study", "out", "data", "p", "q", "label", "positive", "shard", "view.title", "view.x", "view.y"}

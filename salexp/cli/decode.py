@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from salexp.analysis.decoding import Decoded, counts_of, decode_dataset
+from salexp.api.decode import DECODE_KEYS, decoding_options
 from salexp.cli.config import parse_for
 from salexp.cli.output import print_json
-from salexp.data.dataset import Coding, Dataset
-from salexp.data.loading import load_labelled, load_pair
 from salexp.errors import InputError, notices
 from salexp.models.model import MAX_TABLE_CELLS
-from salexp.study.decoding import DECODE_KEYS, decoding_options
-from salexp.study.outputs import check_folder, write_rows
-from salexp.study.schema import FORMAT, Key
-from salexp.study.settings import read
+from salexp.planning.schema import FORMAT, Key
+from salexp.planning.settings import read
+from salexp.storage.outputs import check_folder, write_rows
+from salexp.tables.dataset import Coding, Dataset
+from salexp.tables.loading import load_labelled, load_pair
 
 GROUPS = ("decoder",)
 _OWN_KEYS = {

@@ -8,15 +8,15 @@ import shlex
 import sys
 from pathlib import Path
 
+from salexp._util.parameters import Names
+from salexp.api.figures import Experiment
+from salexp.claims.claims import NAMES, quickened
+from salexp.claims.page import check_page, write_page
 from salexp.cli.config import find_study, load_study, parse_overrides, with_groups
 from salexp.errors import InputError, unknown
-from salexp.figures.claims import NAMES, quickened
-from salexp.figures.page import check_page, write_page
-from salexp.figures.reproduce import Experiment
-from salexp.parameters import Names
-from salexp.study.schema import CELL_KEYS, GROUPS, JOBS, VIEW_KEYS, Key
-from salexp.study.settings import check_keys, read
-from salexp.study.sweep import overridden
+from salexp.planning.schema import CELL_KEYS, GROUPS, JOBS, VIEW_KEYS, Key
+from salexp.planning.settings import check_keys, read
+from salexp.planning.sweep import overridden
 
 OWN_KEYS = {"only": Key(Names, NAMES), "quick": Key(bool, False), "out": Key(Path, Path("results"))}
 KEYS = OWN_KEYS | {"jobs": JOBS}

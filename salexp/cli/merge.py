@@ -5,12 +5,12 @@ No trial counts twice: of two runs of a cell with one seed, the longer is shown.
 
 from pathlib import Path
 
+from salexp.api.merge import merge
 from salexp.cli.config import parse_for
 from salexp.cli.output import show_results
 from salexp.errors import InputError
-from salexp.study.merging import merge
-from salexp.study.schema import OUT, Key
-from salexp.study.settings import flatten, read
+from salexp.planning.schema import OUT, Key
+from salexp.planning.settings import flatten, read
 
 KEYS = {"from": Key(tuple[Path, ...], ()), "out": OUT, "pool": Key(bool, False), "plot": Key(bool, True)}
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from salexp._util.parameters import show
 from salexp.errors import notices
-from salexp.parameters import show
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,7 +42,7 @@ def show_results(frame: "pd.DataFrame", settings: dict[str, Any], out: Path, plo
 
 def print_results(frame: "pd.DataFrame") -> None:
     """The main columns of the table. `row` is what `salexp replay` takes."""
-    from salexp.study.table import NAMES, RESULTS
+    from salexp.storage.columns import NAMES, RESULTS
 
     extra = [name for name in frame if name not in (*NAMES, *RESULTS)]
     varying = [name for name in ("method", "seed") if frame[name].nunique() > 1]

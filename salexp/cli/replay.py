@@ -10,13 +10,13 @@ from typing import Annotated, Literal
 
 import numpy as np
 
+from salexp._util.parameters import Within, show
+from salexp.api.replay import replay_row
 from salexp.cli.config import parse_for
 from salexp.cli.output import print_json
-from salexp.parameters import Within, show
-from salexp.study.outputs import write_rows
-from salexp.study.replaying import replay_row
-from salexp.study.schema import FORMAT, OUT, Key
-from salexp.study.settings import read
+from salexp.planning.schema import FORMAT, OUT, Key
+from salexp.planning.settings import read
+from salexp.storage.outputs import write_rows
 
 _Index = Annotated[int, Within(0)]
 KEYS = {

@@ -4,12 +4,12 @@ Beside it stand the n that the lower bound makes necessary and the n that the up
 The decoder is mld unless given. target, d, k, ratio, seed and the groups' keys sweep; JSON is then a list.
 """
 
+from salexp.api import samplesize
 from salexp.cli.config import parse_for
 from salexp.cli.output import number_text, print_columns, print_json
-from salexp.study import samplesize
-from salexp.study.schema import FORMAT
-from salexp.study.settings import read
-from salexp.study.table import telling
+from salexp.planning.schema import FORMAT
+from salexp.planning.settings import read
+from salexp.storage.table import telling
 
 GROUPS = samplesize.GROUPS
 KEYS = samplesize.KEYS | {"format": FORMAT}

@@ -4,15 +4,15 @@ The decoder is esd unless given. Give n for the bounds and the verdict. Keys swe
 B is then the least exponent over the sweep, and JSON is a list.
 """
 
+from salexp._util.parameters import show
+from salexp.bounds.report import describe, report
 from salexp.cli.config import parse_for
 from salexp.cli.output import print_json
 from salexp.errors import InputError
-from salexp.parameters import show
-from salexp.study.schema import CELL_KEYS, FORMAT
-from salexp.study.settings import read
-from salexp.study.sweep import Problems, Sweep, decoder_of, point_at, with_decoder
-from salexp.study.table import telling
-from salexp.theory.report import describe, report
+from salexp.planning.schema import CELL_KEYS, FORMAT
+from salexp.planning.settings import read
+from salexp.planning.sweep import Problems, Sweep, decoder_of, point_at, with_decoder
+from salexp.storage.table import telling
 
 GROUPS = ("family", "regime", "decoder")
 KEYS = {key: CELL_KEYS[key] for key in ("n", "d", "k")} | {"format": FORMAT}

@@ -4,9 +4,9 @@ import textwrap
 from types import ModuleType
 from typing import Any
 
-from salexp.parameters import show
-from salexp.study.schema import GROUPS
-from salexp.study.settings import REQUIRED, keywords_of
+from salexp._util.parameters import show
+from salexp.planning.schema import GROUPS
+from salexp.planning.settings import REQUIRED, keywords_of
 
 
 def usage(verb: str, module: ModuleType) -> str:

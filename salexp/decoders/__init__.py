@@ -1,1 +1,1 @@
-"""Counting, scores and the decoders built on them."""
+"""One class a decoder: its kernel, cost, memory and score, and which bounds apply to it."""

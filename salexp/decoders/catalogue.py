@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
+from salexp._util.parameters import Within
+from salexp._util.plugins import Plugin
 from salexp.errors import PluginError
 from salexp.models.model import Model
-from salexp.parameters import Within
-from salexp.plugins import Plugin
 
 if TYPE_CHECKING:
-    from salexp.data.packed import Packed
+    from salexp.kernels.packed import Packed
 
 Smoothing = Annotated[float, Within(0, 1e6)]
 EXHAUSTIVE = ("esd", "esd_sym", "mld", "bayes")
@@ -48,11 +48,11 @@ class Decoder:
 
     def compiled(self, sample: "Packed", k: int, halt: np.ndarray, model: Model | None = None) -> Any:
         """The decoder as a named tuple whose `decode` method kernels can call."""
-        from salexp.decoders.baselines import baseline_for
-        from salexp.decoders.exhaustive import search_for
-        from salexp.decoders.leaders import leaders_for
-        from salexp.decoders.scores import score_for
-        from salexp.decoders.tree import tree_for
+        from salexp.decoders.compiled.baselines import baseline_for
+        from salexp.decoders.compiled.exhaustive import search_for
+        from salexp.decoders.compiled.leaders import leaders_for
+        from salexp.decoders.compiled.scores import score_for
+        from salexp.decoders.compiled.tree import tree_for
 
         score = score_for(self.score_name, sample.n_p, sample.n_q, self.smoothing, model)
         # A sample of counts has k = 1, where every decoder is a search over single columns.

@@ -3,10 +3,10 @@
 import math
 from decimal import Decimal
 
+from salexp._util.parameters import show
 from salexp.decoders.catalogue import EXHAUSTIVE, Decoder
 from salexp.errors import InputError
 from salexp.models.model import table_cells
-from salexp.parameters import show
 
 MAX_CANDIDATES = 10**11
 MAX_BYTES = 2 << 30

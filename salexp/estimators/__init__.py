@@ -1,1 +1,1 @@
-"""Ways to find an error rate: a cell in, a tally out."""
+"""One class a method: what it applies to, its cost, its tally and its stopping rule."""

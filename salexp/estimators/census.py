@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from salexp.data.jit import inline, kernel
-from salexp.data.lanes import LANES
-from salexp.data.packed import WORD, Packed
-from salexp.data.random import uniform
-from salexp.decoders.exhaustive import EVERY_PART, Search, search_for, walk
-from salexp.decoders.leaders import ALL_ABOVE_FLOOR, leaders_for, reset
-from salexp.decoders.scores import score_for
+from salexp.decoders.compiled.exhaustive import EVERY_PART, Search, search_for, walk
+from salexp.decoders.compiled.leaders import ALL_ABOVE_FLOOR, leaders_for, reset
+from salexp.decoders.compiled.scores import score_for
 from salexp.estimators.cell import Cell
 from salexp.estimators.costs import across_trials
-from salexp.models.sampling import Sampler, assemble, missed_columns, sampler_for, start_trials
+from salexp.kernels.compiling import inline, kernel
+from salexp.kernels.lanes import LANES
+from salexp.kernels.packed import WORD, Packed
+from salexp.kernels.random import uniform
+from salexp.sampling.sampler import Sampler, assemble, missed_columns, sampler_for, start_trials
 
 
 def census(

@@ -2,6 +2,7 @@
 
 import math
 
+from salexp._util.parameters import show
 from salexp.decoders.catalogue import EXHAUSTIVE, Decoder
 from salexp.decoders.costs import (
     BYTES_PER_WORD_OF_LANES,
@@ -13,7 +14,6 @@ from salexp.decoders.costs import (
 )
 from salexp.errors import InputError
 from salexp.models.model import Model
-from salexp.parameters import show
 
 MAX_ROWS = 10**7
 MAX_BYTES_ACROSS_TRIALS = 24 << 20

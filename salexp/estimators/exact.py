@@ -9,15 +9,15 @@ from itertools import chain, combinations
 
 import numpy as np
 
+from salexp._util.numerics import least_n
+from salexp._util.parameters import show
+from salexp.decoders.ties import TIE
 from salexp.errors import InputError
+from salexp.models.caching import by_laws, cached
+from salexp.models.divergences import EXHAUSTIVE, score
 from salexp.models.model import Model, log_law
-from salexp.parameters import show
-from salexp.theory.cache import by_laws, cached
-from salexp.theory.divergences import EXHAUSTIVE, score
-from salexp.theory.numerics import least_n
 
 DECODERS = (*EXHAUSTIVE, "bayes")
-TIE_TOLERANCE = 1e-12
 MAX_PAIRS = 27_000_000
 MAX_PAIR_CELLS = 110_000_000
 BLOCK_CELLS = 1 << 15
@@ -138,7 +138,7 @@ def _spectrum(model: Model, rows: tuple[int, int], decoder: str, smoothing: floa
     # The arrays have an entry for every pair of types, so each is dropped as soon as it can be.
     order = scores.argsort()[::-1].astype(np.int32)
     scores = scores[order]
-    starts = np.flatnonzero(np.append(True, scores[1:] < scores[:-1] - TIE_TOLERANCE))
+    starts = np.flatnonzero(np.append(True, scores[1:] < scores[:-1] - TIE))
     del scores
     own, tied = (
         np.logaddexp.reduceat(np.add.outer(*logs).ravel()[order], starts) for logs in (salient, noise)

@@ -14,14 +14,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from salexp.decoders.scores import TIE
+from salexp._util.numerics import log
+from salexp.decoders.ties import TIE
 from salexp.estimators.cell import Cell
 from salexp.estimators.census import census
 from salexp.estimators.proposals import Rival, rivals_of
 from salexp.estimators.tallies import BATCH, Weights
-from salexp.theory.cache import cached
-from salexp.theory.divergences import score
-from salexp.theory.numerics import log
+from salexp.models.caching import cached
+from salexp.models.divergences import score
 
 PILOT_ROUNDS = (2048, 2048, 4096, 8192, 16384, 16384, 16384, 16384)
 PILOT_EFFECTIVE_TRIALS = 40

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from salexp._util.parameters import show
+from salexp.bounds.exponents import MAX_MINIMISER_CELLS
 from salexp.decoders.catalogue import Decoder
 from salexp.decoders.costs import round_budget
 from salexp.errors import InputError
@@ -12,10 +14,8 @@ from salexp.estimators.cell import Cell
 from salexp.estimators.costs import across_trials, check_simulation, trial_seconds
 from salexp.estimators.exact import exact_log_error, exact_refusal
 from salexp.estimators.tallies import BATCH
+from salexp.models.divergences import EXHAUSTIVE
 from salexp.models.model import Model
-from salexp.parameters import show
-from salexp.theory.divergences import EXHAUSTIVE
-from salexp.theory.exponents import MAX_MINIMISER_CELLS
 
 MAX_IMPORTANCE_ROWS = 100_000
 

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from salexp.data.jit import kernel
-from salexp.data.lanes import LANES
 from salexp.decoders.catalogue import plugin_choice
-from salexp.decoders.dispatch import decode
+from salexp.decoders.compiled.dispatch import decode
 from salexp.estimators.cell import Cell
 from salexp.estimators.costs import across_trials
 from salexp.estimators.tallies import Errors
-from salexp.models.sampling import (
+from salexp.kernels.compiling import kernel
+from salexp.kernels.lanes import LANES
+from salexp.sampling.sampler import (
     Sampler,
     assemble,
     draw_nodes,

@@ -10,13 +10,13 @@ from itertools import combinations, product
 
 import numpy as np
 
-from salexp.data.jit import inline, kernel
+from salexp._util.numerics import log_comb
+from salexp.bounds.exponents import minimisers
+from salexp.bounds.rivals import overlaps, split_table
+from salexp.kernels.compiling import inline, kernel
+from salexp.models.caching import by_laws, by_table, cached
+from salexp.models.divergences import js
 from salexp.models.model import Model
-from salexp.theory.cache import by_laws, by_table, cached
-from salexp.theory.divergences import js
-from salexp.theory.exponents import minimisers
-from salexp.theory.numerics import log_comb
-from salexp.theory.rivals import overlaps, split_table
 
 # How far towards a minimiser each side is moved. At finite n, and more so at large d, the likeliest error is
 # not at the minimiser itself. With 0 in both, the true law is in the mixture and every weight is bounded.

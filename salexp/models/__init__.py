@@ -1,1 +1,1 @@
-"""The model type, its families and sampling."""
+"""The model type, the families and divergences."""

@@ -10,9 +10,9 @@ from typing import Annotated, Literal
 
 import numpy as np
 
+from salexp._util.parameters import Alphabet, Count, Fraction, Numbers, Positive, Seed, Within, show
 from salexp.errors import InputError
 from salexp.models.model import Model, Node, entropy, table_cells, table_model
-from salexp.parameters import Alphabet, Count, Fraction, Numbers, Positive, Seed, Within, show
 
 MAX_TREE_COLUMNS = 100_000
 

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from salexp._util.parameters import show
 from salexp.errors import InputError
-from salexp.parameters import show
 
 MAX_TABLE_CELLS = 1 << 16
 SUM_TOLERANCE = 1e-6

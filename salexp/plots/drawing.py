@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from salexp.errors import InputError
+from salexp.planning.settings import Settings
+from salexp.planning.sweep import cells_of, parts_of
 from salexp.plots.view import MEASURES, View
-from salexp.study.settings import Settings
-from salexp.study.sweep import cells_of, parts_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -86,7 +86,7 @@ def check_view(settings: Settings, folders: tuple[Path, ...] = ()) -> None:
     """Refuse a bad view before any trial, by laying out the study's cells without their results."""
     views = [View.of(part) for part in parts_of(settings).values()]
     if any(replace(view, title=None, width=None, bounds=None) != View.of({}) for view in views):
-        from salexp.study.table import RESULTS, frame_of
+        from salexp.storage.table import RESULTS, frame_of
 
         def of_parameters(view: View) -> View:
             return replace(view, where=tuple(c for c in view.where if c.key not in RESULTS))

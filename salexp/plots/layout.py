@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
+from salexp._util.parameters import show
 from salexp.errors import InputError, unknown
-from salexp.parameters import show
+from salexp.planning.regimes import DERIVED
 from salexp.plots.view import MEASURES, View, values_in
-from salexp.study.regimes import DERIVED
-from salexp.study.table import NAMES, RESULTS
+from salexp.storage.columns import NAMES, RESULTS
 
 PHASE_FROM = 5  # values on each of two axes
 MAX_PHASE_CELLS = 2_000_000

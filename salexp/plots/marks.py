@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from salexp.parameters import show
+from salexp._util.parameters import show
 from salexp.plots.view import BOUNDS
 
 if TYPE_CHECKING:

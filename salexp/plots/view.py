@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from salexp._util.parameters import convert, show
 from salexp.errors import InputError, unknown
-from salexp.parameters import convert, show
-from salexp.study.schema import VIEW_KEYS
-from salexp.study.settings import Settings, read
+from salexp.planning.schema import VIEW_KEYS
+from salexp.planning.settings import Settings, read
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from salexp.models import families
-from salexp.models.sampling import draw_trial, drawn_rows, sampler_for
+from salexp.sampling.sampler import draw_trial, drawn_rows, sampler_for
 
 
 def write_pilot(model, n, seed):

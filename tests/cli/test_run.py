@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import salexp
-from salexp.resources import shipped
+from salexp._util.resources import shipped
 
 SMALL = "family=parity d=8 n=20,60 stop.max_errors=30"
 COLUMNS = (

@@ -7,12 +7,12 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy.stats import chisquare
 
-from salexp.data.jit import kernel
-from salexp.data.lanes import LANES, lane_array, store
-from salexp.data.packed import pack
-from salexp.decoders.exhaustive import parts_of, search_for, search_parts
-from salexp.decoders.leaders import TIES, WINNERS, leaders_for
-from salexp.decoders.scores import bar_for, bound, exact, score_for
+from salexp.decoders.compiled.exhaustive import parts_of, search_for, search_parts
+from salexp.decoders.compiled.leaders import TIES, WINNERS, leaders_for
+from salexp.decoders.compiled.scores import bar_for, bound, exact, score_for
+from salexp.kernels.compiling import kernel
+from salexp.kernels.lanes import LANES, lane_array, store
+from salexp.kernels.packed import pack
 from salexp.models.model import table_model
 from tests import oracle
 

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.stats import chisquare
 
-from salexp.data.jit import kernel
-from salexp.data.packed import pack
 from salexp.decoders.catalogue import Decoder
-from salexp.decoders.dispatch import decode_sample
-from salexp.decoders.subtree import best_subtree, subtrees_for
+from salexp.decoders.compiled.dispatch import decode_sample
+from salexp.decoders.compiled.subtree import best_subtree, subtrees_for
+from salexp.kernels.compiling import kernel
+from salexp.kernels.packed import pack
 from tests import oracle
 
 

@@ -10,8 +10,8 @@ from salexp.estimators import exact
 from salexp.estimators.exact import DECODERS, exact_log_error, exact_refusal
 from salexp.models import families
 from salexp.models.model import table_model
+from tests.bounds.oracles import awkward_model, plain_score
 from tests.reference import REFERENCE, reference_model
-from tests.theory.oracles import awkward_model, plain_score
 
 
 def brute_force(model, n_p, n_q, decoder, smoothing):

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 import salexp
+from salexp.bounds.columns import bounds
 from salexp.decoders.catalogue import DECODERS, Decoder
 from salexp.estimators.cell import Cell, Stop
 from salexp.estimators.plain import replay, simulate
 from salexp.estimators.tallies import clopper_pearson
 from salexp.models import families
-from salexp.theory.bounds import bounds
 from tests import oracle
 from tests.reference import REFERENCE, reference_model
 

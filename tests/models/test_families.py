@@ -6,9 +6,9 @@ import pytest
 
 from salexp.errors import InputError
 from salexp.models import families
+from salexp.models.divergences import chernoff, js, kl
 from salexp.models.model import entropy
-from salexp.theory.divergences import chernoff, js, kl
-from tests.theory.oracles import joint, marginal
+from tests.bounds.oracles import joint, marginal
 
 SMALL = {
     "table": families.table(4, p=(0.55, 0.1, 0.15, 0.2), q=(0.1, 0.45, 0.3, 0.15), noise=(0.3, 0.7)),

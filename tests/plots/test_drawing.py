@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 from matplotlib.text import Text
 
+from salexp.api.run import run_study
 from salexp.cli.main import call
 from salexp.errors import InputError
 from salexp.plots.contingency import contingency_figure
 from salexp.plots.drawing import check_view, plot, save_figure, save_plots
 from salexp.plots.layout import arrange
 from salexp.plots.view import View
-from salexp.study.study import run_study
 
 
 def table(**keys):

@@ -1,0 +1,1 @@
+"""One function a verb: the only place that joins the other packages."""

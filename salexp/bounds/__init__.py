@@ -1,0 +1,1 @@
+"""Exponents, upper and lower bounds, and thresholds."""

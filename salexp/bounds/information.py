@@ -1,0 +1,128 @@
+"""Entropies and divergences of a whole model, passed along its graph so that k and d may be large."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from salexp.models.caching import by_laws, cached
+from salexp.models.divergences import chernoff_of, js, kl, log_blend
+from salexp.models.model import MAX_TABLE_CELLS, Model, entropy
+
+
+@dataclass(frozen=True)
+class Columns:
+    """What the columns that have a node add up to."""
+
+    marginals: np.ndarray  # [column, class, symbol]
+    salient_entropy: np.ndarray  # H(S), by class
+    other_entropy: np.ndarray  # H(the other nodes | S), by class
+    dependence: float  # Σ H(column) − H(all of them), summed over both classes
+    divergences: np.ndarray  # D(P‖Q) and D(Q‖P)
+
+
+def has_table(model: Model) -> bool:
+    """Whether the salient laws are small enough to write out."""
+    return model.k <= 64 and model.alphabet**model.k <= MAX_TABLE_CELLS
+
+
+@cached(by_laws, size=256)
+def parent_laws(model: Model) -> list[np.ndarray]:
+    """For each node, the law of its parents as ``[class, cell]``."""
+    laws: list[np.ndarray] = []
+    for node in model.nodes:
+        if len(node.parents) == 1:
+            parent = node.parents[0]
+            laws.append(np.einsum("ci,cij->cj", laws[parent], conditionals(model, parent)))
+        else:
+            laws.append(model.marginal(node.parents).reshape(2, -1))
+    return laws
+
+
+def conditionals(model: Model, column: int) -> np.ndarray:
+    """A node's laws as ``[class, parents' cell, symbol]``."""
+    return model.nodes[column].laws.reshape(2, -1, model.alphabet)
+
+
+@cached(by_laws, size=256)
+def columns(model: Model) -> Columns:
+    """The chain rule, applied to every node at once."""
+    parents = parent_laws(model)
+    sizes = np.array([law.shape[1] for law in parents])
+    starts = sizes.cumsum() - sizes
+    weights = np.concatenate(parents, axis=1)
+    given = np.concatenate([conditionals(model, column) for column in range(len(parents))], axis=1)
+    marginals = np.add.reduceat(weights[..., None] * given, starts, axis=1)
+
+    def by_node(values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(weights * np.where(weights > 0, values, 0), starts, axis=1)
+
+    entropies = by_node(entropy(given))
+    return Columns(
+        marginals=marginals.swapaxes(0, 1),
+        salient_entropy=entropies[:, : model.k].sum(axis=1),
+        other_entropy=entropies[:, model.k :].sum(axis=1),
+        dependence=float(by_node(kl(given, marginals.repeat(sizes, axis=1))).sum()),
+        divergences=by_node(kl(given, given[::-1])).sum(axis=1),
+    )
+
+
+def conditional_entropies(model: Model) -> np.ndarray:
+    """H(the other columns | S) under P and under Q."""
+    return columns(model).other_entropy + float(model.d - len(model.nodes)) * entropy(model.noise)
+
+
+def entropies(model: Model) -> np.ndarray:
+    """H(P) and H(Q), over all d columns."""
+    return columns(model).salient_entropy + conditional_entropies(model)
+
+
+def salient_kl(model: Model) -> float:
+    """D(P_S‖Q_S)."""
+    return float(columns(model).divergences[0])
+
+
+def salient_js(model: Model) -> float | None:
+    """The Jensen-Shannon divergence of P_S and Q_S. It does not factor, so it is None without a table."""
+    return float(js(*model.salient.reshape(2, -1))) if has_table(model) else None
+
+
+@cached(by_laws)
+def salient_chernoff(model: Model) -> float:
+    """The Chernoff information −min over t of ln Σ P_S^t·Q_S^(1−t)."""
+    return chernoff_of(lambda t: _fold(model, lambda p, q: log_blend(p, q, t), np.logaddexp))
+
+
+def largest_log_ratio(model: Model) -> float:
+    """L = max |ln P_S/Q_S| over the cells that either law reaches."""
+    if np.isinf(columns(model).divergences).any():
+        return math.inf
+
+    def both_signs(p: np.ndarray, q: np.ndarray) -> np.ndarray:
+        logs = log_blend(p, q, np.array([0.0, 1.0]))
+        return logs - np.where(np.isfinite(logs), logs[::-1], 0)
+
+    return max(0.0, float(_fold(model, both_signs, np.maximum).max()))
+
+
+def _fold(
+    model: Model, term: Callable[[np.ndarray, np.ndarray], np.ndarray], reduction: np.ufunc
+) -> np.ndarray:
+    """Reduce over all cells of S the sum of the salient nodes' terms, which lead with a batch axis."""
+    buckets = {j: [((*node.parents, j), term(*node.laws))] for j, node in enumerate(model.nodes[: model.k])}
+    total = np.zeros(1)
+    for column in reversed(range(model.k)):
+        axes = sorted({axis for own, _ in buckets[column] for axis in own})
+        aligned = (
+            table.transpose(0, *np.argsort(own) + 1).reshape(
+                -1, *(model.alphabet if axis in own else 1 for axis in axes)
+            )
+            for own, table in buckets[column]
+        )
+        message = reduction.reduce(sum(aligned), axis=-1)
+        if len(axes) > 1:
+            buckets[axes[-2]].append((tuple(axes[:-1]), message))
+        else:
+            total = total + message
+    return total

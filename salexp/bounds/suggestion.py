@@ -1,0 +1,86 @@
+"""A rough guess at the sample size that a model needs. It is no bound: it only says where to look."""
+
+import math
+
+import numpy as np
+
+from salexp.bounds.assumptions import assumptions
+from salexp.bounds.information import columns, conditionals, has_table, parent_laws, salient_kl
+from salexp.bounds.projection import DENOMINATORS, mld_floor
+from salexp.bounds.rivals import informative_columns, log_rival_count, overlaps, split_table
+from salexp.models.divergences import EXHAUSTIVE
+from salexp.models.model import Model
+
+FAINTEST = 1e-14
+# Cells that need this many times the rows that the signal needs are not waited for.
+PATIENCE = 30
+
+
+def suggested_n(model: Model, decoder: str, error: float) -> int | None:
+    """Roughly the n at which the error has fallen to `error`, or None if P and Q do not differ.
+
+    Each group of N rivals with exponent J asks for about (ln N + ln 1/error)/J rows, and `esd` and `esd_sym`
+    also for enough rows to fill every cell.
+    """
+    if model.k == model.d:
+        return 1
+    surprise = -math.log(error)
+    whole_tables = has_table(model) and (model.iid_noise or decoder in EXHAUSTIVE)
+    cells = model.alphabet**model.k if whole_tables else model.alphabet**2
+    groups = _rival_groups(model, decoder)
+    needs = [_nats_needed(count, surprise, cells) / cost for count, cost in groups if cost > FAINTEST]
+    if not needs:
+        return None
+    n = max(needs)
+    if whole_tables:
+        filling = (
+            _rows_to_fill(model, kept, side, surprise)
+            for kept in overlaps(model)
+            for side in DENOMINATORS.get(decoder, ())
+        )
+        n = max([n, *(rows for rows in filling if rows < PATIENCE * n)])
+    return max(1, round(n))
+
+
+def _nats_needed(log_rivals: float, surprise: float, cells: int) -> float:
+    """n·J in a Gaussian model of the scores. The union bound overcounts where rivals are very many."""
+    union = log_rivals + surprise
+    nats = union if log_rivals < surprise else (math.sqrt(log_rivals) + math.sqrt(surprise)) ** 2 / 2
+    return nats + math.sqrt((cells - 2) * union) / 4
+
+
+def _rival_groups(model: Model, decoder: str) -> list[tuple[float, float]]:
+    """ln N and a rough J, for the groups of rivals that usually matter."""
+    d, k = model.d, model.k
+    if model.iid_noise and has_table(model):
+        subsets = [[c for c in range(k) if c != dropped] for dropped in range(k)]
+        subsets += [list(range(kept)) for kept in overlaps(model)]
+        return [
+            (log_rival_count(model, len(kept)), mld_floor(split_table(model, kept), optimise=False))
+            for kept in subsets
+        ]
+    costs = [
+        mld_floor(parents.mean(axis=0)[:, None] * conditionals(model, column), optimise=False)
+        for column, parents in enumerate(parent_laws(model)[:k])
+    ]
+    weakest = min((cost for cost in costs if cost > FAINTEST), default=0.0)
+    if decoder == "tree":
+        # Only neighbours of S can join a connected set.
+        return [(math.log(1 + len(informative_columns(model))), weakest)]
+    groups = [(math.log(k * (d - k)), weakest)]
+    eta = assumptions(model).eta
+    if eta and math.isfinite(eta):
+        # A stand-in whose signal lies at an angle θ to the true column's has J smaller by 1 − cos θ.
+        lost = eta / salient_kl(model) * sum(costs) / max(weakest, FAINTEST)
+        groups.append((0.0, weakest * (1 - math.sqrt(max(0.0, 1 - lost)))))
+    return groups
+
+
+def _rows_to_fill(model: Model, kept: int, side: int, surprise: float) -> float:
+    """The n at which no rival with `kept` salient columns is likely to have an empty cell in class `side`."""
+    shared = split_table(model, range(kept))[side].sum(axis=1)
+    other = model.noise if model.iid_noise else columns(model).marginals[-1, side]
+    rarest = shared[shared > 0].min() * other[other > 0].min() ** (model.k - kept)
+    if not FAINTEST < rarest < 1:
+        return 0.0
+    return (log_rival_count(model, kept) + model.k * math.log(model.alphabet) + surprise) / -np.log1p(-rarest)

@@ -1,0 +1,128 @@
+"""The `claim` block of a study: what is asserted, how it is drawn and checked, and what should come out."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, get_type_hints
+
+from salexp._util.parameters import Names, NonNegative, OpenFraction, convert
+from salexp.claims.checks import TESTS, Finding
+from salexp.errors import InputError, unknown
+from salexp.planning.settings import Settings, flatten
+from salexp.planning.sweep import overridden, parts_of
+from salexp.plots.view import View
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# In the paper's order of argument.
+NAMES = (
+    "proposition1",
+    "proposition2",
+    "theorem3",
+    "corollary4",
+    "theorem5",
+    "corollary6",
+    "corollary7",
+    "phase",
+    "proposition8",
+    "figure1",
+)
+
+
+@dataclass(frozen=True)
+class Check:
+    """One test on the rows of one part. A `corrected` one tests a repair of what the supplement prints."""
+
+    says: str
+    part: str
+    test: str
+    tolerance: NonNegative
+    given: Settings = field(default_factory=dict)
+    where: Names | None = None
+    corrected: bool = False
+    expect: Literal["holds", "fails"] = "holds"
+
+    def __post_init__(self) -> None:
+        if self.test not in TESTS:
+            raise unknown("test", self.test, TESTS)
+        if self.test == "over" and self.tolerance >= 1:
+            raise InputError(f"tolerance={self.tolerance:g} would pass any lower bound; it must be below 1")
+        try:
+            inspect.signature(TESTS[self.test]).bind(None, 0, 0, **self.given)
+        except TypeError as error:
+            raise InputError(f"test={self.test} cannot be given {self.given}: {error}") from error
+
+    def on(self, rows: "pd.DataFrame", false_alarm: float) -> Finding:
+        kept = View.of({"view.where": self.where}).rows(rows)
+        return TESTS[self.test](kept, self.tolerance, false_alarm, **self.given)
+
+
+@dataclass(frozen=True)
+class Panel:
+    """What is computed from a part's cells, and the thresholds that are drawn on it."""
+
+    kind: Literal["error", "subsets", "exponents", "simplex", "agreement", "timing"] = "error"
+    thresholds: Names = ()
+
+
+@dataclass(frozen=True)
+class Claim:
+    title: str
+    statement: str
+    reading: str
+    verdict: Literal["holds", "holds as corrected", "fails as printed"]
+    checks: list[Check]
+    panels: dict[str, Panel] = field(default_factory=dict)
+    false_alarm: OpenFraction = 1e-6  # the chance that sampling alone upsets a check
+    quick: Settings = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Claim":
+        block, parts = settings.get("claim"), [name for name in parts_of(settings) if name]
+        if not isinstance(block, Mapping) or not block.get("checks") or not parts:
+            raise InputError(
+                "a figure needs a study with `parts` and a `claim` with `checks`; copy one of salexp's"
+            )
+        checks = [_record(Check, entry, "claim.checks") for entry in block["checks"]]
+        panels = {
+            name: _record(Panel, entry, "claim.panels") for name, entry in block.get("panels", {}).items()
+        }
+        for name in [*panels, *(check.part for check in checks)]:
+            if name not in parts:
+                raise unknown("part", name, parts)
+        panels = {name: panels.get(name, Panel()) for name in parts}
+        return _record(cls, {**block, "checks": checks, "panels": panels}, "claim")
+
+    def verdict_of(self, findings: list[Finding]) -> str:
+        """The verdict that the findings support, whatever the stated one."""
+        found = {
+            (check.corrected, finding.outcome) for check, finding in zip(self.checks, findings, strict=True)
+        }
+        if found & {(True, "fails"), (True, "vacuous"), (False, "vacuous")}:
+            return "not confirmed"
+        if (True, "holds") in found:
+            return "holds as corrected"
+        return "fails as printed" if (False, "fails") in found else "holds"
+
+
+def quickened(settings: Settings) -> Settings:
+    """The study with `claim.quick` laid over the parts that it names."""
+    quick, parts = Claim.of(settings).quick, settings["parts"]
+    for name in quick.keys() - parts.keys():
+        raise unknown("part in claim.quick:", name, parts)
+    smaller = {name: overridden(flatten(part), flatten(quick.get(name, {}))) for name, part in parts.items()}
+    return settings | {"parts": smaller}
+
+
+def _record(kind: Any, entry: Any, key: str) -> Any:
+    if not isinstance(entry, Mapping):
+        raise InputError(f"{key} holds {entry!r} where it needs lines of `key: value`")
+    types = get_type_hints(kind, include_extras=True)
+    for name in entry.keys() - types.keys():
+        raise unknown(f"key in {key}:", name, types)
+    try:
+        inspect.signature(kind).bind(**entry)
+    except TypeError as error:
+        raise InputError(f"{key} is {error}") from error
+    return kind(**{name: convert(f"{key}.{name}", value, types[name]) for name, value in entry.items()})

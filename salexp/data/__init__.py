@@ -1,1 +1,0 @@
-"""Packed samples; reading and coding users' tables."""

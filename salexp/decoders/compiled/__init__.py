@@ -1,0 +1,1 @@
+"""The kernels behind the decoders. Importing one loads numba."""

@@ -1,0 +1,158 @@
+"""Reducing count tables to the best few sets.
+
+Among tied sets the least random priority wins. A priority is a hash of the set, so ties fall uniformly and
+the same way in whatever order, layout or number of threads the sets are met.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from salexp.decoders.compiled.scores import Score, bar_for, exact
+from salexp.decoders.ties import TIE
+from salexp.kernels.compiling import inline, step
+from salexp.kernels.lanes import (
+    ALL_LANES,
+    LANE_NUMBERS,
+    LANES,
+    Lanes,
+    lane_array,
+    load,
+    lowest_lane,
+    popcount,
+    store,
+)
+from salexp.kernels.packed import EVERY_LANE, Packed, pick
+from salexp.kernels.random import draw, skip
+
+# What a search must find out, from the least to the most work.
+WINNERS, TIES, ALL_ABOVE_FLOOR = range(3)
+
+
+class Leaders(NamedTuple):
+    """Leader boards, best first: one for each trial, or for each size of table, or just one."""
+
+    wanted: int
+    sizes: np.ndarray  # the table size of each board, ascending; empty if size does not matter
+    scores: np.ndarray  # [board, rank]
+    priorities: np.ndarray  # [board, rank]
+    sets: np.ndarray  # [board, rank, column]
+    ties: np.ndarray  # [board]: sets that share the best score, unless only WINNERS are wanted
+    floors: np.ndarray  # [board]: lower scores are ignored
+    above_floor: np.ndarray  # [board]: sets that reach the floor, if ALL_ABOVE_FLOOR are wanted
+    bars: np.ndarray  # [board]: what a bound must reach
+    last_priority: np.ndarray  # [board]: the worst that can still enter, once the scores cannot rise
+    keys: np.ndarray  # [lane]: the streams that priorities come from
+    bounds: np.ndarray  # scratch: [lane]
+
+
+def leaders_for(k: int, ranks: int = 1, wanted: int = WINNERS, sizes: tuple[int, ...] = ()) -> Leaders:
+    rows = max(1, -(-len(sizes) // LANES))
+    boards = len(sizes) or LANES
+    return Leaders(
+        wanted,
+        np.array(sizes, np.int64),
+        np.empty((boards, ranks)),
+        np.empty((boards, ranks), np.uint64),
+        np.zeros((boards, ranks, k), np.int64),
+        np.empty(boards, np.int64),
+        np.full(boards, -math.inf),
+        np.empty(boards, np.int64),
+        lane_array(rows, np.float32),
+        lane_array(rows, np.uint64),
+        lane_array(1, np.uint64),
+        lane_array(1, np.float32),
+    )
+
+
+@step
+def reset(leaders: Leaders, sample: Packed, keys: np.ndarray) -> None:
+    """Empty the boards; `keys` holds each trial's stream for ties."""
+    boards = LANES if sample.across_trials else max(1, len(leaders.sizes))
+    for rank in range(leaders.scores.shape[1]):
+        for board in range(boards):
+            leaders.scores[board, rank] = -math.inf
+            leaders.priorities[board, rank] = ALL_LANES
+    for board in range(boards):
+        leaders.ties[board] = leaders.above_floor[board] = 0
+        leaders.bars[board] = bar_for(leaders.floors[board])
+        leaders.last_priority[board] = ALL_LANES
+    store(leaders.keys, 0, pick(keys, 0, EVERY_LANE if sample.across_trials else 0))
+
+
+@inline
+def beats(score: float, priority: np.uint64, other: float, other_priority: np.uint64) -> np.bool_:
+    return (score > other + TIE) | ((score >= other - TIE) & (priority <= other_priority))
+
+
+@inline
+def offer(
+    leaders: Leaders,
+    score: Score,
+    sample: Packed,
+    table: np.ndarray,
+    cells: int,
+    bounds: Lanes,
+    prefix: np.ndarray,
+    block: int,
+    lanes: np.uint64,
+) -> None:
+    """Consider the sets made of `prefix` and the column in each of the `lanes` of `block`."""
+    board = 0
+    while board < len(leaders.sizes) - 1 and leaders.sizes[board] < cells:
+        board += 1
+    which = EVERY_LANE if sample.across_trials else board
+    lanes &= bounds >= pick(leaders.bars, 0, which)
+    if not lanes:
+        return
+    store(leaders.bounds, 0, bounds)
+    name = np.uint64(0)
+    for column in prefix:
+        name = draw(name, column + 1)
+    first = sample.first_column[block]
+    if popcount(lanes) > 4:
+        # Most likely ties at the ceiling, where a priority alone can rule a set out.
+        keys = load(leaders.keys, 0) + name
+        keys = keys if sample.across_trials else skip(keys, load(LANE_NUMBERS, 0))
+        lanes &= draw(keys, first) <= pick(leaders.last_priority, 0, which)
+    while lanes:
+        lane = lowest_lane(lanes)
+        lanes &= lanes - np.uint64(1)
+        own, column = (lane, first) if sample.across_trials else (board, first + lane)
+        if leaders.bounds[lane] >= leaders.bars[own]:
+            priority = draw(leaders.keys[lane] + name, column)
+            _enter(leaders, own, exact(score, table, cells, lane), priority, prefix, column, score.ceiling)
+
+
+@inline
+def _enter(
+    leaders: Leaders,
+    board: int,
+    value: float,
+    priority: np.uint64,
+    prefix: np.ndarray,
+    column: int,
+    ceiling: float,
+) -> None:
+    if value < leaders.floors[board] - TIE:
+        return
+    scores, priorities, sets = leaders.scores[board], leaders.priorities[board], leaders.sets[board]
+    leaders.above_floor[board] += 1
+    leaders.ties[board] = 1 if value > scores[0] + TIE else leaders.ties[board] + (value >= scores[0] - TIE)
+    rank = last = len(scores) - 1
+    if not beats(value, priority, scores[rank], priorities[rank]):
+        return
+    while rank and beats(value, priority, scores[rank - 1], priorities[rank - 1]):
+        scores[rank], priorities[rank] = scores[rank - 1], priorities[rank - 1]
+        for i in range(sets.shape[1]):
+            sets[rank, i] = sets[rank - 1, i]
+        rank -= 1
+    scores[rank], priorities[rank] = value, priority
+    for i in range(sets.shape[1] - 1):
+        sets[rank, i] = prefix[i]
+    sets[rank, sets.shape[1] - 1] = column
+    if leaders.wanted != ALL_ABOVE_FLOOR:
+        leaders.bars[board] = max(leaders.bars[board], bar_for(scores[last]))
+    if leaders.wanted == WINNERS and scores[last] >= ceiling - TIE / 2:
+        leaders.last_priority[board] = priorities[last]

@@ -1,0 +1,212 @@
+"""Scores of count tables: an exact value for one lane, and a cheap upper bound for all 64.
+
+The bound is a rational function in float32, with margins that cover its rounding. A search takes logarithms
+only for the few tables whose bound reaches the best score so far.
+"""
+
+import math
+from itertools import permutations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from salexp.decoders.ties import TIE
+from salexp.kernels.compiling import inline
+from salexp.kernels.lanes import (
+    LANES,
+    Lanes,
+    bits_as_float,
+    float_bits,
+    greater,
+    lesser,
+    load,
+    repeat,
+    to_float,
+)
+from salexp.models.model import Model
+
+ESD, ESD_SYM, MLD, BAYES = range(4)
+KINDS = {"esd": ESD, "esd_sym": ESD_SYM, "mld": MLD, "bayes": BAYES}
+
+_LOGS = np.log(np.maximum(np.arange(4096.0), 1))
+_FLOAT32_ULP = 2.0**-23
+_TINY = 1e-30
+_INFINITE_BAR = 1e12  # below the bound of any table with an infinite score, above any finite score
+
+
+class Score(NamedTuple):
+    kind: int
+    n_p: int
+    n_q: int
+    smoothing: float
+    ceiling: float  # no table scores more
+    curve: tuple[
+        Any, Any, Any, Any, Any
+    ]  # mld: Q's rows for each of P's, then the coefficients and cap of its bound
+    weights: np.ndarray  # bayes: [ordering, (cell, class)], then ln of how often the ordering occurs
+    slack: float  # bayes: what its bound adds to the best ordering
+
+
+def score_for(name: str, n_p: int, n_q: int, smoothing: float = 0.0, model: Model | None = None) -> Score:
+    share = n_p / (n_p + n_q)
+    class_entropy = -share * math.log(share) - (1 - share) * math.log1p(-share)
+    weights, slack = np.zeros((0, 0)), 0.0
+    if name == "bayes":
+        assert model is not None
+        weights = _ordering_weights(model)
+        largest = np.abs(weights[np.isfinite(weights)]).max()
+        slack = math.lgamma(model.k + 1) / (n_p + n_q) + largest * (weights.shape[1] + 4) * _FLOAT32_ULP
+    ceiling = class_entropy if name == "mld" else math.inf
+    return Score(KINDS[name], n_p, n_q, float(smoothing), ceiling, _curve(share), weights, float(slack))
+
+
+def _curve(share: float) -> Any:
+    """Bound h(e) = D(share + e ‖ share) / e² by a parabola that touches it at 0, and by its largest value.
+
+    h is an average of 1/(y(1 - y)), so h and h'' are convex and the ends of the range decide both.
+    """
+    variance = share * (1 - share)
+    constant, linear = 1 / (2 * variance), (2 * share - 1) / (6 * variance**2)
+    ends = {e: -math.log(mass) / e**2 for e, mass in ((-share, 1 - share), (1 - share, share))}
+    quadratic = max((h - constant - linear * e) / e**2 for e, h in ends.items())
+    # The kernel works with e/share, which it can find without cancellation however unequal the classes are.
+    scaled = [constant * share**2, linear * share**3, quadratic * share**4, max(ends.values()) * share**2]
+    return tuple(map(np.float32, [(1 - share) / share, *scaled]))
+
+
+def _ordering_weights(model: Model) -> np.ndarray:
+    """Log-likelihood ratios against noise for each distinct way to read a set's columns as S."""
+    log_noise = np.log(np.maximum(model.noise, 1e-300))
+    with np.errstate(divide="ignore"):
+        ratios = np.log(model.salient) - log_noise[np.indices(model.salient.shape[1:])].sum(axis=0)
+    rows = np.array([ratios.transpose(*order, 0).ravel() for order in permutations(range(1, model.k + 1))])
+    _, first, counts = np.unique(rows.round(13), axis=0, return_index=True, return_counts=True)
+    return np.column_stack([rows[first], np.log(counts)])
+
+
+@inline
+def log_count(count: float) -> float:
+    """ln of a count, smoothed or not, with 0 for 0."""
+    whole = int(count)
+    return _LOGS[np.uint64(whole)] if whole == count and whole < len(_LOGS) else math.log(count)
+
+
+@inline
+def _x_log_x(count: int) -> float:
+    return count * (_LOGS[np.uint64(count)] if count < len(_LOGS) else math.log(count))
+
+
+@inline
+def count_at(table: np.ndarray, cell: int, label: int, lane: int) -> np.int64:
+    return np.int64(table[np.uint64((2 * cell + label) * LANES + lane)])
+
+
+@inline
+def exact(score: Score, table: np.ndarray, cells: int, lane: int) -> float:
+    """The score of one lane's table, in nats."""
+    if score.kind == BAYES:
+        return _log_likelihood(score, table, cells, lane)
+    if score.kind == MLD:
+        total = 0.0
+        for cell in range(cells):
+            a, b = count_at(table, cell, 0, lane), count_at(table, cell, 1, lane)
+            total += _x_log_x(a) + _x_log_x(b) - _x_log_x(a + b)
+        value = score.ceiling + total / (score.n_p + score.n_q)
+    else:
+        value = _divergence(score, table, cells, lane)
+    # Rounding must not make identical classes look different.
+    return value if value > TIE / 100 else 0.0
+
+
+@inline
+def _divergence(score: Score, table: np.ndarray, cells: int, lane: int) -> float:
+    pseudo = score.smoothing / cells
+    n_p, n_q = score.n_p + score.smoothing, score.n_q + score.smoothing
+    forward, backward = 0.0, 0.0
+    for cell in range(cells):
+        a, b = count_at(table, cell, 0, lane) + pseudo, count_at(table, cell, 1, lane) + pseudo
+        if (b == 0 and a > 0) or (a == 0 and b > 0 and score.kind == ESD_SYM):
+            return math.inf
+        log_ratio = log_count(a) - log_count(b)
+        forward += a * log_ratio
+        backward -= b * log_ratio
+    if score.kind == ESD_SYM:
+        return forward / n_p + backward / n_q
+    return forward / n_p + (0.0 if n_p == n_q else math.log(n_q / n_p))
+
+
+@inline
+def _log_likelihood(score: Score, table: np.ndarray, cells: int, lane: int) -> float:
+    largest, total = -math.inf, 0.0
+    for weights in score.weights:
+        value = weights[-1]
+        for row in range(2 * cells):
+            if table[row * LANES + lane]:
+                value += table[row * LANES + lane] * weights[row]
+        if value > largest:
+            largest, total = value, total * math.exp(largest - value) + 1
+        elif value > -math.inf:
+            total += math.exp(value - largest)
+    return (largest + np.log(total)) / (score.n_p + score.n_q)
+
+
+@inline
+def bar_for(value: float) -> np.float32:
+    """What the bound of a table reaches whenever its score ties `value`."""
+    value = min(value, _INFINITE_BAR)
+    return np.float32(value - abs(value) * 1e-4 - 1e-9)
+
+
+@inline
+def with_margin(total: Lanes, terms: int, scale: float) -> Lanes:
+    """A float32 sum of positive `terms`, scaled, and raised by more than its rounding can have lost."""
+    return total * (scale * (1 + terms * _FLOAT32_ULP))
+
+
+@inline
+def _reciprocal(x: Lanes) -> Lanes:
+    """From 1/x to 1.004/x, and huge but finite at 0: a guess from the bits and one Newton step.
+
+    A division would be the slowest instruction of the whole search.
+    """
+    guess = bits_as_float(0x7EF311C7 - float_bits(x))
+    return guess * (2.003 - x * guess)
+
+
+@inline
+def divergence_bound(p: Lanes, q: Lanes) -> Lanes:
+    """At least p ln(p/q) - p + q, from ln r ≤ (r - 1)(r + 5)/(4r + 2); huge when only q is 0."""
+    gap, twice_q = p - q, q + q
+    return gap * gap * (p + twice_q) / (twice_q * (p + p + q) + _TINY)
+
+
+@inline
+def bound(score: Score, table: np.ndarray, cells: int) -> Lanes:
+    """An upper bound on the score of each lane's table."""
+    total = repeat(np.float32(0))
+    if score.kind == MLD:
+        odds, constant, linear, quadratic, cap = score.curve
+        for cell in range(cells):
+            a, b = to_float(load(table, 2 * cell)), to_float(load(table, 2 * cell + 1))
+            excess = a * odds - b
+            e = excess * _reciprocal(a + b)
+            total += excess * e * lesser((e * quadratic + linear) * e + constant, cap)
+        return with_margin(total, cells, 1 / (score.n_p + score.n_q))
+    if score.kind == BAYES:
+        best = repeat(np.float32(-math.inf))
+        for weights in score.weights:
+            total = repeat(np.float32(0))
+            for row in range(2 * cells):
+                total += to_float(load(table, row)) * max(weights[row], -1 / _TINY)
+            best = greater(best, total)
+        return best * (1 / (score.n_p + score.n_q)) + score.slack
+    # Both classes are scaled to the larger, so that one row against none always gives a huge bound.
+    pseudo, rows = score.smoothing / cells, max(score.n_p, score.n_q) + score.smoothing
+    p_scale, q_scale = rows / (score.n_p + score.smoothing), rows / (score.n_q + score.smoothing)
+    for cell in range(cells):
+        p = to_float(load(table, 2 * cell)) * p_scale + pseudo * p_scale
+        q = to_float(load(table, 2 * cell + 1)) * q_scale + pseudo * q_scale
+        total += divergence_bound(p, q)
+        if score.kind == ESD_SYM:
+            total += divergence_bound(q, p)
+    return with_margin(total, 2 * cells, 1 / rows)

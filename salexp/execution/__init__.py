@@ -1,0 +1,1 @@
+"""Cells in, tallies out, on joblib or dask."""

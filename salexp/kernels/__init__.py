@@ -1,0 +1,1 @@
+"""What compiled code is made of: compiling, lanes, packed samples and random bits."""

@@ -1,0 +1,167 @@
+"""Samples as bit planes.
+
+A plane marks the rows in which a column shows one symbol, 32 rows a word, P's words before Q's. The last
+symbol has no plane, since its counts follow by subtraction; plane 0 marks the rows that exist. Memory runs
+[plane, word, lane], so one vector load brings the same word of 64 lanes.
+
+A block is the planes that share their lanes. For one data set the lanes of a block are 64 columns with one
+alphabet. For small simulations they are one column in 64 trials, so no lane idles however few the columns.
+"""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from salexp.kernels.compiling import inline, kernel
+from salexp.kernels.lanes import LANES, Lanes, bytes_from, lane_array, load, repeat, store
+
+WORD = 32
+EVERY_LANE = -1
+
+
+class Packed(NamedTuple):
+    planes: np.ndarray
+    first_plane: np.ndarray  # of each block, and one past the end
+    first_column: np.ndarray  # likewise
+    block_of: np.ndarray  # of each column
+    first_word: np.ndarray  # of P, of Q, and one past the end
+    n_p: int
+    n_q: int
+    across_trials: bool
+    counted: bool  # each class has one word, which holds a number of rows in place of their bits
+
+    @property
+    def alphabets(self) -> np.ndarray:
+        return (np.diff(self.first_plane) + 1)[self.block_of]
+
+
+def words_for(rows: int) -> int:
+    return -(-rows // WORD)
+
+
+def empty(
+    columns_by_alphabet: dict[int, int],
+    n_p: int,
+    n_q: int,
+    across_trials: bool = False,
+    counted: bool = False,
+) -> Packed:
+    """Room for that many columns of each alphabet, in the order given."""
+    width = 1 if across_trials else LANES
+    widths, planes = [[0]], [[1]]
+    for alphabet, columns in columns_by_alphabet.items():
+        blocks = -(-columns // width)
+        # The short block goes first, where the fewest candidates end.
+        widths += [[columns - (blocks - 1) * width], [width] * (blocks - 1)]
+        planes.append([alphabet - 1] * blocks)
+    first_column, first_plane = (
+        np.concatenate(parts).astype(np.int64).cumsum() for parts in (widths, planes)
+    )
+    block_of = np.repeat(np.arange(len(first_column) - 1, dtype=np.int32), np.diff(first_column))
+    first_word = np.cumsum([0, *((1, 1) if counted else map(words_for, (n_p, n_q)))])
+    packed = lane_array(first_plane[-1] * first_word[2])
+    rows = packed[: first_word[2] * LANES].reshape(-1, LANES)
+    if counted:
+        rows[0], rows[1] = n_p, n_q
+    else:
+        rows[:] = 2**WORD - 1
+        rows[first_word[1] - 1] >>= -n_p % WORD
+        rows[-1] >>= -n_q % WORD
+    return Packed(packed, first_plane, first_column, block_of, first_word, n_p, n_q, across_trials, counted)
+
+
+def pack(p: np.ndarray, q: np.ndarray, alphabets: np.ndarray) -> tuple[Packed, np.ndarray]:
+    """Two tables of codes as planes, and the input column at each packed position."""
+    # Rare alphabets go first: their blocks are mostly idle lanes, and the fewest candidates end there.
+    frequency = np.bincount(alphabets)
+    order = np.lexsort([alphabets, frequency[alphabets]])
+    sample = empty(
+        {size: int(frequency[size]) for size in dict.fromkeys(alphabets[order].tolist())}, len(p), len(q)
+    )
+    fill(sample, stacked(p, q, order), np.arange(len(p) + len(q)))
+    return sample, order
+
+
+def stacked(p: np.ndarray, q: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """All rows, with the columns in packed order, flat and padded so that `fill` can read whole vectors."""
+    flat = np.zeros((len(p) + len(q)) * len(order) + LANES, np.uint8)
+    codes = flat[:-LANES].reshape(-1, len(order))
+    starts = [0, *(np.flatnonzero(np.diff(order) != 1) + 1).tolist(), len(order)]
+    for rows, target in ((p, codes[: len(p)]), (q, codes[len(p) :])):
+        if len(starts) * LANES > len(order):
+            target[:] = rows.take(order, axis=1)
+        else:
+            # Few columns have moved, and copying runs of them is many times quicker.
+            for start, end in pairwise(starts):
+                target[:, start:end] = rows[:, order[start] : order[start] + end - start]
+    return flat
+
+
+def unpack(sample: Packed) -> tuple[np.ndarray, np.ndarray]:
+    """The codes of a single data set with one alphabet, as [row, column] for P and for Q.
+
+    Counts give each column sorted.
+    """
+    words, alphabet = sample.first_word[2], sample.first_plane[1]
+    planes = sample.planes[words * LANES :].reshape(-1, alphabet - 1, words, LANES)
+    lanes = np.arange(len(sample.block_of)) - sample.first_column[sample.block_of]
+    columns = np.ascontiguousarray(planes[sample.block_of, :, :, lanes], "<u4")
+    if sample.counted:
+        ends = columns.cumsum(axis=1).T
+        x, y = (
+            (np.arange(n)[:, None, None] >= end).sum(axis=1, dtype=np.uint8)
+            for n, end in zip((sample.n_p, sample.n_q), ends, strict=True)
+        )
+        return x, y
+    bits = np.unpackbits(columns.view(np.uint8), axis=2, bitorder="little")
+    below_last = np.einsum("csr,s->rc", bits, np.arange(alphabet - 1, 0, -1, dtype=np.uint8), order="C")
+    codes = np.uint8(alphabet - 1) - below_last
+    return codes[: sample.n_p], codes[sample.first_word[1] * WORD :][: sample.n_q]
+
+
+@kernel
+def fill(sample: Packed, codes: np.ndarray, rows: np.ndarray) -> None:
+    """Write the given rows of `codes` to a single data set's planes: P's first, then Q's."""
+    width, words = len(sample.block_of), sample.first_word[2]
+    for word in range(words):
+        in_q = word >= sample.first_word[1]
+        start = sample.n_p + (word - sample.first_word[1]) * WORD if in_q else word * WORD
+        own_rows = rows[start : min(start + WORD, len(rows) if in_q else sample.n_p)]
+        for block in range(len(sample.first_plane) - 1):
+            for symbol in range(alphabet_of(sample, block) - 1):
+                bits = repeat(np.uint32(0))
+                for bit in range(len(own_rows)):
+                    symbols = bytes_from(codes, own_rows[bit] * width + sample.first_column[block])
+                    # One less than 0 wraps round, and so has its top bit set.
+                    bits |= ((symbols ^ symbol) - 1) >> 31 << bit
+                store(sample.planes, (sample.first_plane[block] + symbol) * words + word, bits)
+
+
+@inline
+def alphabet_of(sample: Packed, block: int) -> int:
+    return sample.first_plane[block + 1] - sample.first_plane[block] + 1
+
+
+@inline
+def lane_of(sample: Packed, column: int) -> int:
+    return EVERY_LANE if sample.across_trials else column - sample.first_column[sample.block_of[column]]
+
+
+@inline
+def pick(array: np.ndarray, row: int, lane: int) -> Lanes:
+    """A row's value for one column: that lane repeated, or each trial's own."""
+    if lane < 0:
+        return load(array, row)
+    return repeat(array[np.uint64(row * LANES + lane)])
+
+
+@inline
+def rows_showing(planes: np.ndarray, words: int, first: int, alphabet: int, symbol: int, word: int) -> Lanes:
+    """One word of the plane of any symbol, the last included, in the block whose planes start at `first`."""
+    if symbol < alphabet - 1:
+        return load(planes, (first + symbol) * words + word)
+    rows = load(planes, word)
+    for plane in range(first, first + symbol):
+        rows ^= load(planes, plane * words + word)
+    return rows

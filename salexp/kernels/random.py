@@ -1,0 +1,36 @@
+"""Random bits addressed by position.
+
+A draw is a function of a key and an index (the SplitMix64 generator, entered at any point), so a trial's
+data do not depend on the batch, the worker or the memory layout that it falls in.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from salexp.kernels.compiling import inline
+
+_STRIDE = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9)
+_SECOND_MULTIPLIER = np.uint64(0x94D049BB133111EB)
+
+
+@inline
+def skip(key: Any, draws: Any) -> Any:
+    """The stream `key`, that many draws later. Either argument may be lanes; both are uint64."""
+    return key + draws * _STRIDE
+
+
+@inline
+def draw(key: Any, index: int) -> Any:
+    """64 random bits: draw number `index` of the stream `key`, which may be lanes."""
+    bits = skip(key, np.uint64(index))
+    bits = (bits ^ (bits >> np.uint64(30))) * _FIRST_MULTIPLIER
+    bits = (bits ^ (bits >> np.uint64(27))) * _SECOND_MULTIPLIER
+    return bits ^ (bits >> np.uint64(31))
+
+
+@inline
+def uniform(key: np.uint64, index: int) -> float:
+    """That draw as a number in [0, 1)."""
+    return np.int64(draw(key, index) >> np.uint64(11)) * 2.0**-53

@@ -1,0 +1,1 @@
+"""Settings in, cells out."""

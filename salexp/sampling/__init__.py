@@ -1,0 +1,1 @@
+"""A model in, packed rows out."""

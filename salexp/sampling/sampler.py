@@ -1,0 +1,181 @@
+"""Sampling a model straight into packed form, with its columns placed afresh in every trial."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from salexp.kernels.compiling import inline, kernel, step
+from salexp.kernels.lanes import LANE_NUMBERS, LANES, Lanes, lane_array, load, repeat, store, widen
+from salexp.kernels.packed import Packed, empty, rows_showing, unpack
+from salexp.kernels.random import draw, skip, uniform
+from salexp.models.model import Model
+from salexp.sampling.binomials import MOST_DRAWS
+from salexp.sampling.coins import Coins, coins_for, draw_counts, draw_symbols
+
+_NODES, _NOISE, _PLACEMENT, _BLOCK = range(4)
+
+
+class Sampler(NamedTuple):
+    """A model's coins, and room for the trials being drawn."""
+
+    key: np.uint64
+    coins: Coins  # law 0 is the noise
+    first_law: np.ndarray  # of each node; its laws run [class, parents' cell]
+    parents: np.ndarray
+    first_parent: np.ndarray
+    nodes: Packed  # the nodes' columns in model order, across 64 trials
+    sample: Packed  # all columns, placed: those 64 trials or one of them
+    places: np.ndarray  # [lane, node]: the column that each node landed in
+    order: np.ndarray  # the identity between shuffles
+    keys: np.ndarray  # [stream, lane]
+    tie_keys: np.ndarray  # [lane]: a stream of its own for the decoder
+
+
+def sampler_for(model: Model, n_p: int, n_q: int, key: np.uint64, across_trials: bool) -> Sampler:
+    alphabet, nodes, counted = model.alphabet, model.nodes, model.drawn_as_counts(n_p + n_q)
+    laws = [model.noise[None], *(node.laws.reshape(-1, alphabet) for node in nodes)]
+    return Sampler(
+        key,
+        coins_for(np.concatenate(laws), (n_p, n_q) if counted else None),
+        np.cumsum([len(law) for law in laws]),
+        np.array([parent for node in nodes for parent in node.parents], np.int64),
+        np.cumsum([0, *(len(node.parents) for node in nodes)]),
+        empty({alphabet: len(nodes)}, n_p, n_q, True, counted),
+        empty({alphabet: model.d}, n_p, n_q, across_trials, counted),
+        np.zeros((LANES, len(nodes)), np.int64),
+        np.arange(model.d, dtype=np.int32),
+        lane_array(4, np.uint64),
+        lane_array(1, np.uint64),
+    )
+
+
+def drawn_rows(sampler: Sampler) -> tuple[np.ndarray, np.ndarray]:
+    """The rows from P and from Q of the one trial in `sampler.sample`."""
+    x, y = unpack(sampler.sample)
+    if not sampler.sample.counted:
+        return x, y
+    rng = np.random.default_rng(int(sampler.keys[_NOISE * LANES]))
+    return rng.permuted(x, axis=0), rng.permuted(y, axis=0)
+
+
+@kernel
+def draw_trial(sampler: Sampler, trial: int) -> None:
+    """Leave one trial in `sampler.sample`, and its placement in ``sampler.places[0]``."""
+    start_trials(sampler, trial)
+    draw_nodes(sampler)
+    assemble(sampler, 0)
+
+
+@inline
+def missed_columns(sampler: Sampler, lane: int, chosen: np.ndarray) -> int:
+    """How many of the salient columns of the trial in `lane` are not among `chosen`."""
+    missed = len(chosen)
+    for column in chosen:
+        for node in range(len(chosen)):
+            missed -= column == sampler.places[lane, node]
+    return missed
+
+
+@step
+def start_trials(sampler: Sampler, first: int) -> None:
+    """Give the lanes to the 64 trials from `first` on."""
+    trials = draw(skip(sampler.key, load(LANE_NUMBERS, 0)), first)
+    for stream in range(3):
+        store(sampler.keys, stream, draw(trials, stream))
+    store(sampler.tie_keys, 0, draw(trials, 3))
+
+
+@step
+def draw_nodes(sampler: Sampler) -> None:
+    nodes = sampler.nodes
+    alphabet, words = nodes.first_plane[1], nodes.first_word[2]
+    if nodes.counted:
+        for label in range(2):
+            draw_counts(sampler.coins, 1 + label, sampler.keys, label * (alphabet - 1), nodes, 0, label)
+        return
+    nodes.planes[words * LANES :] = 0
+    for node in range(len(nodes.block_of)):
+        parents = sampler.parents[sampler.first_parent[node] : sampler.first_parent[node + 1]]
+        cells = (sampler.first_law[node + 1] - sampler.first_law[node]) // 2
+        for label in range(2):
+            end = nodes.first_word[label + 1]
+            for word in range(nodes.first_word[label], end, 2):
+                keys = skip(load(sampler.keys, _NODES), np.uint64((node * words + word) * (alphabet - 1)))
+                for cell in range(cells):
+                    rows = _rows_in_cell(nodes, parents, cell, word, end)
+                    law = sampler.first_law[node] + label * cells + cell
+                    draw_symbols(sampler.coins, law, keys, rows, nodes, node, word, end, True)
+
+
+@inline
+def _rows_in_cell(nodes: Packed, parents: np.ndarray, cell: int, word: int, end: int) -> Lanes:
+    """Of the two words from `word` on, the rows in which the parents show `cell`."""
+    alphabet, words = nodes.first_plane[1], nodes.first_word[2]
+    both = repeat(np.uint64(0))
+    for half in range(min(2, end - word)):
+        rows, rest = load(nodes.planes, word + half), cell
+        for parent in parents[::-1]:
+            first = nodes.first_plane[parent]
+            rows &= rows_showing(nodes.planes, words, first, alphabet, rest % alphabet, word + half)
+            rest //= alphabet
+        both |= widen(rows) << 32 * half
+    return both
+
+
+@step
+def assemble(sampler: Sampler, lane: int) -> None:
+    """Fill the sample with noise, then put the nodes' columns in fresh random places.
+
+    Across trials this builds all 64; otherwise the one in `lane`.
+    """
+    sample, nodes = sampler.sample, sampler.nodes
+    if len(nodes.block_of) < len(sample.block_of):
+        _draw_noise(sampler, lane)
+    rows = (nodes.first_plane[1] - 1) * nodes.first_word[2]
+    for trial in range(LANES) if sample.across_trials else range(lane, lane + 1):
+        places = sampler.places[trial]
+        _shuffle(sampler.order, sampler.keys[_PLACEMENT * LANES + trial], places)
+        for node in range(len(nodes.block_of)):
+            block = sample.block_of[places[node]]
+            target_lane = trial if sample.across_trials else places[node] - sample.first_column[block]
+            source = nodes.first_plane[node] * nodes.first_word[2] * LANES + trial
+            target = sample.first_plane[block] * nodes.first_word[2] * LANES + target_lane
+            for offset in range(0, rows * LANES, LANES):
+                sample.planes[np.uint64(target + offset)] = nodes.planes[np.uint64(source + offset)]
+
+
+@inline
+def _shuffle(order: np.ndarray, key: np.uint64, places: np.ndarray) -> None:
+    """The start of a uniform permutation, by Fisher and Yates, in time that does not grow with d."""
+    for i in range(len(places)):
+        j = i + int(uniform(key, i) * (len(order) - i))
+        places[i] = order[j]
+        order[j] = order[i]
+    # An entry past the start was first touched while it still held its own index.
+    for i in range(len(places)):
+        order[i], order[places[i]] = i, places[i]
+
+
+@inline
+def _draw_noise(sampler: Sampler, lane: int) -> None:
+    sample = sampler.sample
+    words, splits = sample.first_word[2], len(sampler.coins.splits)
+    draws_per_column = np.uint64(words * splits * (MOST_DRAWS if sample.counted else 1))
+    if sample.across_trials:
+        streams = load(sampler.keys, _NOISE)
+    else:
+        streams = skip(sampler.keys[_NOISE * LANES + lane], load(LANE_NUMBERS, 0) * draws_per_column)
+    if sample.counted:
+        store(sampler.keys, _BLOCK, streams)
+        for block in range(len(sample.first_plane) - 1):
+            for label in range(2):
+                first = (sample.first_column[block] * 2 + label) * splits
+                draw_counts(sampler.coins, 0, sampler.keys[_BLOCK * LANES :], first, sample, block, label)
+        return
+    for block in range(len(sample.first_plane) - 1):
+        for word in range(0, words, 2):
+            keys = skip(streams, np.uint64((sample.first_column[block] * words + word) * splits))
+            rows = np.uint64(sample.planes[word * LANES])
+            if word + 1 < words:
+                rows |= np.uint64(sample.planes[(word + 1) * LANES]) << np.uint64(32)
+            draw_symbols(sampler.coins, 0, keys, repeat(rows), sample, block, word, words, False)

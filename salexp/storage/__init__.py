@@ -1,0 +1,1 @@
+"""The store, the table and the other files under `out`."""

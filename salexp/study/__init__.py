@@ -1,1 +1,0 @@
-"""Settings, sweeps, the runner and the store."""

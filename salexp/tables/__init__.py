@@ -1,0 +1,1 @@
+"""Users' files and frames in, coded columns out."""

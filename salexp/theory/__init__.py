@@ -1,1 +1,0 @@
-"""Divergences, error exponents and bounds."""

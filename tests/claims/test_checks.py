@@ -1,0 +1,41 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from salexp.claims.checks import falls, over, tends_to_exponent, under
+
+
+def counted(errors, trials, **columns):
+    rates = np.array(errors) / trials
+    shared = {"method": "plain", "decoder": "mld", "n": range(1, len(errors) + 1), "trials": trials}
+    return pd.DataFrame(shared | {"errors": errors, "p_error": rates} | columns)
+
+
+@pytest.mark.parametrize(
+    ("errors", "trials", "outcome"),
+    [
+        ([900, 300, 0], 1000, "holds"),
+        ([900, 10, 12, 3], 1000, "holds"),  # a rise within sampling error
+        ([900, 10, 500, 0], 1000, "fails"),
+        ([900, 500, 300], 1000, "fails"),
+        ([0, 0, 0], 1000, "fails"),
+        ([9, 3, 0], 10, "fails"),  # too few trials to tell
+    ],
+)
+def test_an_error_falls_only_beyond_doubt(errors, trials, outcome):
+    assert falls(counted(errors, trials), 0.05, 1e-6).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("errors", "upper", "lower"), [(110, "holds", "holds"), (300, "fails", "holds"), (0, "holds", "fails")]
+)
+def test_sampling_error_alone_breaks_no_bound(errors, upper, lower):
+    rows = counted([errors], 1000, limit=0.1)
+    assert [test(rows, 0, 1e-6, bound="limit").outcome for test in (under, over)] == [upper, lower]
+
+
+@pytest.mark.parametrize(("exponent", "outcome"), [(0.1, "holds"), (0.11, "fails"), (np.nan, "fails")])
+def test_a_slope_must_reach_its_exponent(exponent, outcome):
+    n = np.array([10, 100, 1000])
+    rows = pd.DataFrame({"decoder": "mld", "n": n, "p_error": np.exp(1 - 0.1 * n), "exponent": exponent})
+    assert tends_to_exponent(rows, 0.02, 1e-6).outcome == outcome

@@ -1,0 +1,125 @@
+"""Real processes: killed, interrupted, run side by side, and on a dask cluster."""
+
+import os
+import random
+import resource
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+
+from salexp.storage.store import Store
+from tests.commands import start
+
+LONG = "family=parity d=30 n=100..400:100 stop.max_errors=null stop.max_trials=1e6 bounds=false"
+SLOW_PLUGIN = """
+import os, pathlib, time
+
+def pick(x, y, k):
+    pathlib.Path(f"worker{os.getpid()}").touch()
+    time.sleep(100)
+"""
+
+
+def wait_for(condition):
+    """The limit only ends a hang; nothing here is timed."""
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def alive(processes):
+    return [p for p in processes if p.is_running() and p.status() != psutil.STATUS_ZOMBIE]
+
+
+def stored_trials():
+    return sum(record.tallies[-1].trials for record in Store(Path("out")).records())
+
+
+def test_kills_at_random_moments_lose_nothing(shell):
+    whole, trials, rng = shell.table(LONG, out="whole"), 0, random.Random(0)
+    for _ in range(3):
+        with start(f"run {LONG} out=out plot=false jobs=1") as process:
+            wait_for(lambda: stored_trials() > trials or process.poll() is not None)  # noqa: B023
+            time.sleep(rng.random() / 2)
+            process.kill()
+        assert stored_trials() >= trials
+        trials = stored_trials()
+    pd.testing.assert_frame_equal(whole, shell.table(LONG))
+
+
+@pytest.mark.parametrize("backend", ["local", "dask"])
+def test_workers_end_with_a_killed_parent(shell, backend):
+    Path("slow.py").write_text(SLOW_PLUGIN)
+    with start(f"run decoder._target_=slow.pick n=3 jobs=2 backend={backend}") as process:
+        wait_for(lambda: list(Path().glob("worker*")))
+        workers = psutil.Process(process.pid).children(recursive=True)
+        process.kill()
+    assert workers
+    wait_for(lambda: not alive(workers))
+
+
+@pytest.mark.parametrize(
+    "keys",
+    ["family=parity k=3 d=9,6000 n=2000 decoder=mld", "study=study.yaml", "study=study.yaml backend=dask"],
+)
+def test_ctrl_c_inside_a_long_trial_saves_a_partial_table(shell, keys):
+    Path("slow.py").write_text(SLOW_PLUGIN)
+    Path("study.yaml").write_text("decoder: [mld, {_target_: slow.pick}]\nn: 3")
+    with start(f"run {keys} out=out jobs=2 stop.max_trials=1 bounds=false") as process:
+        wait_for(lambda: stored_trials() and ("study" not in keys or list(Path().glob("worker*"))))
+        os.killpg(process.pid, signal.SIGINT)
+        message = process.communicate(timeout=60)[1]
+    assert process.returncode == 130
+    assert "Traceback" not in message
+    assert pd.read_csv("out/results.csv").status.tolist() == ["done", "partial"]
+
+
+def test_two_runs_at_once_share_a_folder(shell):
+    keys = "d=5..40 n=2..9 decoder=mld bounds=false plot=false"
+    processes = [start(f"run {keys} out=out stop.max_errors={errors}") for errors in (20, 30)]
+    assert [process.communicate(timeout=120) and process.returncode for process in processes] == [0, 0]
+    assert {tuple(t.errors for t in record.finished) for record in Store(Path("out")).records()} == {(20, 30)}
+
+
+def test_a_huge_cell_is_refused_under_a_memory_cap(shell):
+    process = start(
+        "run d=1e9 k=5", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
+    )
+    assert "8.33e+42 sets" in process.communicate(timeout=60)[1]
+    assert process.returncode == 2
+
+
+def test_dask_gives_the_same_table_even_when_a_worker_is_killed(shell):
+    whole = shell.table(LONG, "jobs=1", out="whole")
+    with start(f"run {LONG} out=out plot=false backend=dask jobs=2") as process:
+        wait_for(stored_trials)
+        busiest = max(psutil.Process(process.pid).children(), key=lambda child: child.cpu_times().user)
+        assert stored_trials() < whole.trials.sum()
+        busiest.kill()
+        message = process.communicate(timeout=120)[1]
+    assert process.returncode == 0, message
+    pd.testing.assert_frame_equal(whole, pd.read_csv("out/results.csv"))
+
+
+def test_a_task_that_always_kills_its_dask_worker_is_an_error(shell):
+    Path("bad.py").write_text("import os\ndef pick(x, y, k): os._exit(1)")
+    process = start("run decoder._target_=bad.pick n=3 backend=dask jobs=2")
+    assert "kept killing its dask worker" in process.communicate(timeout=120)[1]
+    assert process.returncode == 1
+
+
+def test_a_script_needs_no_main_guard_and_no_hydra(shell):
+    Path("mine.py").write_text("def pick(x, y, k): return [0]")
+    Path("script.py").write_text(
+        "import sys, salexp\n"
+        "frame = salexp.run(decoder={'_target_': 'mine.pick'}, n=[2, 3], jobs=2)\n"
+        "print(len(frame), 'hydra' in sys.modules)\n"
+    )
+    assert subprocess.run([sys.executable, "script.py"], capture_output=True, text=True).stdout == "2 False\n"
