@@ -14,9 +14,8 @@ from salexp._util.progress import Progress
 from salexp.analysis.ranking import information_for, surprise, table_sizes
 from salexp.decoders.catalogue import EXHAUSTIVE, Decoder, plugin_choice
 from salexp.decoders.compiled.dispatch import decode_sample
-from salexp.decoders.compiled.exhaustive import Search, parts_of, search_for, search_parts
+from salexp.decoders.compiled.exhaustive import Search, count_parts, search_for, search_parts
 from salexp.decoders.compiled.leaders import TIES, WINNERS, leaders_for
-from salexp.decoders.compiled.scores import score_for
 from salexp.decoders.ties import TIE
 from salexp.kernels.lanes import lane_array
 from salexp.kernels.packed import Packed, fill, pack, stacked
@@ -58,7 +57,7 @@ class Searcher:
             search_parts(own.search, self.sample, self.keys, *span)
             return list(self._boards(own.search))
 
-        parts = parts_of(self.sample, self.k)
+        parts = count_parts(self.sample, self.k)
         tasks = min(parts, self._task_count(seconds))
         spans = list(pairwise(parts * i // tasks for i in range(tasks + 1)))
         # The costliest parts go first, so that the threads finish together.
@@ -89,7 +88,7 @@ class Searcher:
                 fill(sample, codes, rows)
                 if search:
                     search.leaders.floors[:] = floors or best.score
-                    search_parts(search, sample, self.keys, 0, parts_of(sample, self.k))
+                    search_parts(search, sample, self.keys, 0, count_parts(sample, self.k))
                     reached += bool(search.leaders.above_floor[: len(floors) or 1].any())
                 else:
                     reached += self._chosen(sample, rows).score >= best.score - TIE
@@ -105,7 +104,7 @@ class Searcher:
         )
 
     def _search(self, top: int, wanted: int) -> Search:
-        score = score_for(self.decoder.name, len(self.data.p), len(self.data.q), self.decoder.smoothing)
+        score = self.decoder.score(len(self.data.p), len(self.data.q))
         return search_for(self.sample, score, leaders_for(self.k, top, wanted, self.sizes), self.halt)
 
     def _boards(self, search: Search) -> Iterator[tuple[list[Found], int]]:

@@ -18,6 +18,7 @@ from salexp.errors import PluginError
 from salexp.models.model import Model
 
 if TYPE_CHECKING:
+    from salexp.decoders.compiled.scores import Score
     from salexp.kernels.packed import Packed
 
 Smoothing = Annotated[float, Within(0, 1e6)]
@@ -48,19 +49,31 @@ class Decoder:
 
     def compiled(self, sample: "Packed", k: int, halt: np.ndarray, model: Model | None = None) -> Any:
         """The decoder as a named tuple whose `decode` method kernels can call."""
-        from salexp.decoders.compiled.baselines import baseline_for
+        from salexp.decoders.compiled.baselines import greedy_for, marginal_for
         from salexp.decoders.compiled.exhaustive import search_for
         from salexp.decoders.compiled.leaders import leaders_for
-        from salexp.decoders.compiled.scores import score_for
         from salexp.decoders.compiled.tree import tree_for
 
-        score = score_for(self.score_name, sample.n_p, sample.n_q, self.smoothing, model)
+        score = self.score(sample.n_p, sample.n_q, model)
         # A sample of counts has k = 1, where every decoder is a search over single columns.
         if self.name in EXHAUSTIVE or sample.counted:
             return search_for(sample, score, leaders_for(k), halt)
         if self.name == "tree":
             return tree_for(sample, k, score, halt)
-        return baseline_for(sample, k, self.name == "greedy", score, halt)
+        if self.name == "marginal":
+            return marginal_for(sample, k, score, halt)
+        strata = min(int(sample.alphabets.max()) ** min(k - 1, 64), sample.n_p + sample.n_q)
+        return greedy_for(sample, k, strata, score, halt)
+
+    def score(self, n_p: int, n_q: int, model: Model | None = None) -> "Score":
+        from salexp.decoders.compiled import scores
+
+        if self.score_name == "bayes" and model:
+            return scores.posterior_score(n_p, n_q, model)
+        if self.score_name == "mld":
+            return scores.information_score(n_p, n_q)
+        build = {"esd": scores.kl_score, "esd_sym": scores.symmetric_kl_score}[self.score_name]
+        return build(n_p, n_q, self.smoothing)
 
     @property
     def score_name(self) -> str:

@@ -6,7 +6,6 @@ import numpy as np
 
 from salexp.decoders.compiled.exhaustive import EVERY_PART, Search, search_for, walk
 from salexp.decoders.compiled.leaders import ALL_ABOVE_FLOOR, leaders_for, reset
-from salexp.decoders.compiled.scores import score_for
 from salexp.estimators.cell import Cell
 from salexp.estimators.costs import across_trials
 from salexp.kernels.compiling import inline, kernel
@@ -30,7 +29,7 @@ def census(
     with_rival = replace(model, nodes=tuple(map(model.node, range(2 * k - kept))))
     together = across_trials(model, cell.n + cell.n_q, cell.decoder)
     sampler = sampler_for(with_rival, cell.n, cell.n_q, key, together)
-    score = score_for(cell.decoder.name, cell.n, cell.n_q, cell.decoder.smoothing)
+    score = cell.decoder.score(cell.n, cell.n_q)
     search = search_for(sampler.sample, score, leaders_for(k, wanted=ALL_ABOVE_FLOOR), halt)
     rivals, missed = np.zeros((2, len(own)), np.int64)
     symbols = np.indices([model.alphabet] * k).reshape(k, -1).T.copy()

@@ -7,9 +7,17 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy.stats import chisquare
 
-from salexp.decoders.compiled.exhaustive import parts_of, search_for, search_parts
+from salexp.decoders.compiled.exhaustive import count_parts, search_for, search_parts
 from salexp.decoders.compiled.leaders import TIES, WINNERS, leaders_for
-from salexp.decoders.compiled.scores import bar_for, bound, exact, score_for
+from salexp.decoders.compiled.scores import (
+    bar_for,
+    bound,
+    exact,
+    information_score,
+    kl_score,
+    posterior_score,
+    symmetric_kl_score,
+)
 from salexp.kernels.compiling import kernel
 from salexp.kernels.lanes import LANES, lane_array, store
 from salexp.kernels.packed import pack
@@ -25,11 +33,19 @@ def random_rows(rng, n, alphabets):
     return np.column_stack([rng.choice(len(law), n, p=law) for law in laws]).astype(np.uint8)
 
 
+def score_for(name, n_p, n_q, smoothing=0.0, model=None):
+    if name == "bayes":
+        return posterior_score(n_p, n_q, model)
+    if name == "mld":
+        return information_score(n_p, n_q)
+    return {"esd": kl_score, "esd_sym": symmetric_kl_score}[name](n_p, n_q, smoothing)
+
+
 def search(x, y, k, alphabets, name, *, ranks=1, wanted=TIES, key=0, parts=None, **options):
     sample, order = pack(x, y, alphabets)
     leaders = leaders_for(k, ranks, wanted)
     searcher = search_for(sample, score_for(name, len(x), len(y), **options), leaders, np.zeros(1, np.uint8))
-    search_parts(searcher, sample, np.array([key], np.uint64), *(parts or (0, parts_of(sample, k))))
+    search_parts(searcher, sample, np.array([key], np.uint64), *(parts or (0, count_parts(sample, k))))
     return [tuple(sorted(order[subset])) for subset in leaders.sets[0]], leaders.scores[0], leaders.ties[0]
 
 
@@ -91,7 +107,7 @@ def test_bayes_sums_the_likelihood_over_orderings(seed, n, k, alphabet):
 def test_ranges_cover_every_set_once(d, k):
     alphabets = np.full(d, 2)
     zeros = np.zeros((3, d), np.uint8)
-    parts = parts_of(pack(zeros, zeros, alphabets)[0], k)
+    parts = count_parts(pack(zeros, zeros, alphabets)[0], k)
     found = [search(zeros, zeros, k, alphabets, "mld", ranks=1, parts=(i, i + 1)) for i in range(parts)]
     assert sum(ties for _, _, ties in found) == math.comb(d, k)
     assert len({sets[0] for sets, _, _ in found}) == parts

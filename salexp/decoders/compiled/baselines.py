@@ -45,23 +45,30 @@ class Baseline(NamedTuple):
                     chosen[trial, found + rank] = leaders.sets[trial, rank, 0]
 
 
-def greedy_strata(k: int, alphabet: int, rows: int) -> int:
-    """The most strata that forward selection holds, since it drops the empty ones."""
-    return min(alphabet ** min(k - 1, 64), rows)
+def marginal_for(sample: Packed, k: int, score: Score, halt: np.ndarray) -> Baseline:
+    """Takes the k best single columns at once."""
+    return _baseline(sample, score, halt, ranks=k, strata=1, split_words=0)
 
 
-def baseline_for(sample: Packed, k: int, greedy: bool, score: Score, halt: np.ndarray) -> Baseline:
+def greedy_for(sample: Packed, k: int, strata: int, score: Score, halt: np.ndarray) -> Baseline:
+    """Forward selection, whose first k - 1 columns leave at most `strata` strata that hold a row."""
+    split_words = sample.first_word[2] + 2 * strata + 2
+    return _baseline(sample, score, halt, ranks=1, strata=strata, split_words=split_words)
+
+
+def _baseline(
+    sample: Packed, score: Score, halt: np.ndarray, *, ranks: int, strata: int, split_words: int
+) -> Baseline:
     alphabet = int(np.diff(sample.first_plane).max()) + 1
-    strata = greedy_strata(k, alphabet, sample.n_p + sample.n_q) if greedy else 1
-    rows = sample.first_plane[-1] * (sample.first_word[2] + 2 * strata + 2) * greedy
+    rows = sample.first_plane[-1] * split_words
     return Baseline(
-        score,
-        leaders_for(1, ranks=1 if greedy else k),
-        np.zeros(len(sample.first_plane) - 1, np.uint64),
-        lane_array(2 * rows).reshape(2, rows * LANES),
-        np.zeros((2, 2 * strata + 3), np.int64),
-        lane_array(2 * strata * alphabet),
-        halt,
+        score=score,
+        leaders=leaders_for(1, ranks=ranks),
+        taken=np.zeros(len(sample.first_plane) - 1, np.uint64),
+        planes=lane_array(2 * rows).reshape(2, rows * LANES),
+        first_word=np.zeros((2, 2 * strata + 3), np.int64),
+        table=lane_array(2 * strata * alphabet),
+        halt=halt,
     )
 
 

@@ -81,7 +81,7 @@ def search_for(sample: Packed, score: Score, leaders: Leaders, halt: np.ndarray)
     )
 
 
-def parts_of(sample: Packed, k: int) -> int:
+def count_parts(sample: Packed, k: int) -> int:
     """How many parts a search has: its blocks or, past k = 2, the choices of its first k - 2 columns."""
     return math.comb(len(sample.block_of) - 2, k - 2) if k > 2 else len(sample.first_plane) - 1
 

@@ -6,7 +6,7 @@ only for the few tables whose bound reaches the best score so far.
 
 import math
 from itertools import permutations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,6 @@ from salexp.kernels.lanes import (
 from salexp.models.model import Model
 
 ESD, ESD_SYM, MLD, BAYES = range(4)
-KINDS = {"esd": ESD, "esd_sym": ESD_SYM, "mld": MLD, "bayes": BAYES}
 
 _LOGS = np.log(np.maximum(np.arange(4096.0), 1))
 _FLOAT32_ULP = 2.0**-23
@@ -38,29 +37,41 @@ class Score(NamedTuple):
     kind: int
     n_p: int
     n_q: int
-    smoothing: float
-    ceiling: float  # no table scores more
-    curve: tuple[
-        Any, Any, Any, Any, Any
-    ]  # mld: Q's rows for each of P's, then the coefficients and cap of its bound
-    weights: np.ndarray  # bayes: [ordering, (cell, class)], then ln of how often the ordering occurs
-    slack: float  # bayes: what its bound adds to the best ordering
+    smoothing: float = 0.0
+    ceiling: float = math.inf  # no table scores more
+    # mld: Q's rows for each of P's, then the coefficients and cap of its bound
+    curve: tuple[np.float32, ...] = (np.float32(0),) * 5
+    # bayes: [ordering, (cell, class)], then ln of how often the ordering occurs
+    weights: np.ndarray = np.zeros((0, 0))
+    slack: float = 0.0  # bayes: what its bound adds to the best ordering
 
 
-def score_for(name: str, n_p: int, n_q: int, smoothing: float = 0.0, model: Model | None = None) -> Score:
+def kl_score(n_p: int, n_q: int, smoothing: float) -> Score:
+    """The Kullback-Leibler divergence D(P̂ ‖ Q̂)."""
+    return Score(kind=ESD, n_p=n_p, n_q=n_q, smoothing=float(smoothing))
+
+
+def symmetric_kl_score(n_p: int, n_q: int, smoothing: float) -> Score:
+    """Jeffreys' divergence D(P̂ ‖ Q̂) + D(Q̂ ‖ P̂)."""
+    return Score(kind=ESD_SYM, n_p=n_p, n_q=n_q, smoothing=float(smoothing))
+
+
+def information_score(n_p: int, n_q: int) -> Score:
+    """The mutual information between a set's columns and the class."""
     share = n_p / (n_p + n_q)
     class_entropy = -share * math.log(share) - (1 - share) * math.log1p(-share)
-    weights, slack = np.zeros((0, 0)), 0.0
-    if name == "bayes":
-        assert model is not None
-        weights = _ordering_weights(model)
-        largest = np.abs(weights[np.isfinite(weights)]).max()
-        slack = math.lgamma(model.k + 1) / (n_p + n_q) + largest * (weights.shape[1] + 4) * _FLOAT32_ULP
-    ceiling = class_entropy if name == "mld" else math.inf
-    return Score(KINDS[name], n_p, n_q, float(smoothing), ceiling, _curve(share), weights, float(slack))
+    return Score(kind=MLD, n_p=n_p, n_q=n_q, ceiling=class_entropy, curve=_curve(share))
 
 
-def _curve(share: float) -> Any:
+def posterior_score(n_p: int, n_q: int, model: Model) -> Score:
+    """The log-likelihood ratio against noise, for each row, that a set is the salient one in some order."""
+    weights = _ordering_weights(model)
+    largest = np.abs(weights[np.isfinite(weights)]).max()
+    slack = math.lgamma(model.k + 1) / (n_p + n_q) + largest * (weights.shape[1] + 4) * _FLOAT32_ULP
+    return Score(kind=BAYES, n_p=n_p, n_q=n_q, weights=weights, slack=float(slack))
+
+
+def _curve(share: float) -> tuple[np.float32, ...]:
     """Bound h(e) = D(share + e ‖ share) / e² by a parabola that touches it at 0, and by its largest value.
 
     h is an average of 1/(y(1 - y)), so h and h'' are convex and the ends of the range decide both.
