@@ -106,8 +106,8 @@ def run(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> "pd.DataFr
     --------
     >>> frame = run(family={"name": "parity", "delta": 0.3}, n=[100, 200], d=20, stop={"max_errors": 50})
     """
+    from salexp.api.plot import check_view, save_plots
     from salexp.api.run import run_study
-    from salexp.plots.drawing import check_view, save_plots
 
     given = {"out": None} | flatten(settings or {}) | flatten(keys)
     check_view(given)

@@ -5,24 +5,23 @@ from pathlib import Path
 from string import ascii_lowercase
 from typing import TYPE_CHECKING
 
+from salexp._util.files import write_atomically
+from salexp.api.plot import check_view, save_figure
 from salexp.api.run import run_study
 from salexp.claims.claims import Claim
 from salexp.claims.page import Line, Section
 from salexp.claims.tables import TABLES
-from salexp.claims.thresholds import check_thresholds, draw_thresholds, with_thresholds
+from salexp.claims.thresholds import check_thresholds, with_thresholds
 from salexp.estimators.cell import Cell
 from salexp.planning.schema import CELL_KEYS, GROUPS, RUN_KEYS
 from salexp.planning.settings import Settings, check_keys
 from salexp.planning.sweep import cells_of, parts_of
-from salexp.plots.drawing import check_view, draw_layout, house_style, save_figure, write_file
 from salexp.plots.view import View
 from salexp.storage.table import to_csv
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
-
-COLUMN = 3.4  # the width of a journal's column, in inches
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ class Experiment:
         whole = pd.concat(
             [rows.astype(object) for rows in tables.values()], keys=list(tables), names=["part"]
         )
-        write_file(stem.with_name(f"{self.name}.csv"), to_csv(whole.reset_index("part")).encode())
+        write_atomically(stem.with_name(f"{self.name}.csv"), to_csv(whole.reset_index("part")).encode())
         return self.section(tables, command)
 
     def table(self, part: str, out: Path | None) -> "pd.DataFrame":
@@ -85,24 +84,16 @@ class Experiment:
         return Section(self.name, *words, command, claim.verdict_of(findings), claim.verdict, lines)
 
     def figure(self, tables: dict[str, "pd.DataFrame"]) -> "Figure":
-        from salexp.claims.panels import ASPECT, PANELS
-        from salexp.plots.layout import arrange
-        from salexp.plots.sheet import Sheet
+        from salexp.claims.drawing import ClaimPart, draw_claim
 
-        views = {part: View.of(own) for part, own in self.parts.items()}
-        with house_style():
-            sheet = Sheet(next((view.width for view in views.values() if view.width), COLUMN))
-            for part, rows in tables.items():
-                panel, view = self.claim.panels[part], views[part]
-                sheet.heading(f"{self._letter(part)}{view.title or part}")
-                if panel.kind != "error":
-                    PANELS[panel.kind](sheet, rows)
-                    continue
-                # Thresholds vary from row to row, but are no parameters.
-                layout = arrange(rows, view, results=panel.thresholds)
-                grid = draw_layout(sheet, layout, view, ASPECT)
-                sheet.legend(draw_thresholds(grid, layout, panel.thresholds))
-            return sheet.finish()
+        parts = []
+        for part, rows in tables.items():
+            panel, view = self.claim.panels[part], View.of(self.parts[part])
+            heading = f"{self._letter(part)}{view.title or part}"
+            parts.append(
+                ClaimPart(heading=heading, rows=rows, view=view, kind=panel.kind, thresholds=panel.thresholds)
+            )
+        return draw_claim(parts)
 
     def _letter(self, part: str) -> str:
         return f"({ascii_lowercase[list(self.parts).index(part) % 26]}) " * (len(self.parts) > 1)

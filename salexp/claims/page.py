@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from urllib.parse import quote
 
+from salexp._util.files import write_atomically
 from salexp.claims.claims import NAMES
 from salexp.errors import InputError, notices
-from salexp.plots.drawing import write_file
 
 MARK = "<!-- Written by `salexp figures`; edit the studies, not this page. -->"
 INTRODUCTION = """# The paper's claims, drawn and checked
@@ -94,12 +94,12 @@ def check_page(out: Path) -> None:
 def write_page(out: Path, fresh: Section) -> Path:
     """Keep `fresh`, and write the page from every section kept under `out`."""
     content = json.dumps(asdict(fresh), indent=1, ensure_ascii=False)
-    write_file(out / "figures" / f"{fresh.name}.json", f"{content}\n".encode())
+    write_atomically(out / "figures" / f"{fresh.name}.json", f"{content}\n".encode())
     sections = [section for path in sorted((out / "figures").glob("*.json")) if (section := _read(path))]
     sections.sort(key=lambda section: [*NAMES, section.name].index(section.name))
     contents = _table(["claim", "verdict"], [[f"[{s.title}](#{quote(s.name)})", s.summary] for s in sections])
     text = "\n\n".join([MARK, INTRODUCTION.strip(), contents, *(section.markdown() for section in sections)])
-    return write_file(out / "README.md", f"{text}\n".encode())
+    return write_atomically(out / "README.md", f"{text}\n".encode())
 
 
 def _read(path: Path) -> Section | None:

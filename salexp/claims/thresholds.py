@@ -1,4 +1,4 @@
-"""The thresholds that the claims speak of, as columns of a part's table and as lines on its plot."""
+"""The thresholds that the claims speak of, as columns of a part's table."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -8,14 +8,9 @@ import numpy as np
 from salexp.bounds.report import report
 from salexp.errors import unknown
 from salexp.estimators.cell import Cell
-from salexp.plots.marks import numbers
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.axes import Axes
-
-    from salexp.plots.layout import Layout
-    from salexp.plots.sheet import Entry
 
 
 class Threshold(NamedTuple):
@@ -41,8 +36,6 @@ THRESHOLDS = {
         "the least error that the corollary claims", None, lambda r: max(0.0, 1 - r["n"] / r["corollary6_n"])
     ),
 }
-_DASHES = ((), (3, 1.5))
-_GREY = "#808080"
 
 
 def check_thresholds(names: tuple[str, ...]) -> None:
@@ -60,28 +53,3 @@ def _value(name: str, content: dict[str, Any]) -> float:
         return float(THRESHOLDS[name].value(content))
     except (TypeError, ZeroDivisionError):
         return np.nan  # the theory lacks a constant for this model or decoder
-
-
-def draw_thresholds(grid: list["Axes"], layout: "Layout", names: tuple[str, ...]) -> list["Entry"]:
-    """Draw those that the axes can show, and return their legend."""
-    from salexp.plots.scales import Scale
-
-    entries: dict[str, Entry] = {}
-    upright = [name for name in names if THRESHOLDS[name].key == layout.x]
-    for axes, rows in zip(grid, layout.groups(layout.panel, layout.frame).values(), strict=False):
-        scale = Scale.of(rows, layout.x)
-        for name in names:
-            text, values = THRESHOLDS[name].label, numbers(rows, name)
-            if name in upright and np.isfinite(least := values.min()):
-                place, dashes = (
-                    np.log10(least) if scale.logarithmic else least,
-                    _DASHES[upright.index(name) % 2],
-                )
-                line = axes.axvline(place, color=_GREY, lw=0.8, dashes=dashes)
-                entries[name] = line, text + f" = {least:.3g}" * (len(grid) == 1)
-            elif THRESHOLDS[name].key is None and layout.y in ("error", "linear"):
-                x, first = np.unique(scale.places(rows), return_index=True)
-                y = np.where(values > 0, values, np.nan)[first]
-                y = np.log10(y) if layout.y == "error" else values[first]
-                entries[name] = axes.plot(x, y, color="#b5b5b5", lw=3, zorder=1)[0], text
-    return list(entries.values())

@@ -95,8 +95,8 @@ def _print_text(best: Decoded, data: Dataset, decoder: str) -> None:
 
 
 def _draw(best: Decoded, data: Dataset, stem: Path) -> None:
+    from salexp.api.plot import save_figure
     from salexp.plots.contingency import contingency_figure
-    from salexp.plots.drawing import save_figure
 
     symbols = [data.symbols[column] for column in best.columns]
     title = f"Best set: score {best.score:.4g} nats"

@@ -34,7 +34,7 @@ def show_results(frame: "pd.DataFrame", settings: dict[str, Any], out: Path, plo
     print_results(frame)
     files = [out / "results.csv"]
     if plot:
-        from salexp.plots.drawing import save_plots
+        from salexp.api.plot import save_plots
 
         files += save_plots(frame, settings, out)
     notices.info(f"wrote {', '.join(map(str, files))}")

@@ -3,12 +3,12 @@
 all=true draws every cell in the store, and not only those of the last run.
 """
 
+from salexp.api.plot import save_plots
 from salexp.cli.config import load_study, parse_overrides
 from salexp.errors import InputError
 from salexp.planning.schema import OUT, VIEW_KEYS, Key
 from salexp.planning.settings import check_keys, read
 from salexp.planning.sweep import overridden
-from salexp.plots.drawing import save_plots
 from salexp.storage.store import Store
 from salexp.storage.table import frame_of, read_results, stored_rows
 

@@ -4,12 +4,12 @@ Any key of a cell sweeps: n=50,100,200, n=50..400:50, d=10..1e4:log7, family.del
 With no n, salexp picks a range over which the error falls. study=FILE.yaml runs a saved study.
 """
 
+from salexp.api.plot import check_view
 from salexp.api.run import run_study
 from salexp.cli.config import parse
 from salexp.cli.output import show_results
 from salexp.planning.schema import CELL_KEYS, GROUPS, RUN_KEYS  # noqa: F401
 from salexp.planning.settings import read
-from salexp.plots.drawing import check_view
 from salexp.storage.outputs import resolved_config, to_yaml
 
 KEYS = CELL_KEYS | RUN_KEYS

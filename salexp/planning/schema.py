@@ -4,19 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
-from salexp._util.parameters import Count, Names, OpenFraction, Positive, Seed, Within
+from salexp._util.keys import AUTO, Key
+from salexp._util.parameters import Count, OpenFraction, Positive, Seed, Within
 from salexp.analysis.fitting import fitted
 from salexp.decoders.catalogue import DECODERS
 from salexp.execution import backends
 from salexp.models import families
 from salexp.planning import regimes
-
-AUTO = "auto"
-
-
-class Key(NamedTuple):
-    annotation: Any
-    default: Any = None
+from salexp.plots.view import VIEW_KEYS
 
 
 class Group(NamedTuple):
@@ -46,17 +41,6 @@ CELL_KEYS = {
 }
 DEFAULT_D = 100
 
-VIEW_KEYS = {
-    "view.x": Key(str | None),
-    "view.y": Key(str | None),
-    "view.hue": Key(Names | None),
-    "view.panel": Key(Names | None),
-    "view.where": Key(Names | None),
-    "view.bounds": Key(Names | None),
-    "view.width": Key(Annotated[float, Within(2, 40)] | None),
-    "view.kind": Key(Literal["auto", "curves", "phase"], AUTO),
-    "view.title": Key(str | None),
-}
 OUT = Key(Path, Path("results/run"))
 JOBS = Key(Annotated[int, Within(-1, 4096)] | None)
 FORMAT = Key(Literal["text", "json"], "text")

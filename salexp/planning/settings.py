@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from salexp._util.keys import Key, Settings
+from salexp._util.keys import read as read
 from salexp._util.parameters import convert, options_of, show, takes_list
 from salexp.errors import InputError, unknown
-from salexp.planning.schema import GROUPS, Key
+from salexp.planning.schema import GROUPS
 
 MAX_CELLS = 200_000
 REQUIRED = inspect.Parameter.empty
 _RANGE = re.compile(r"(?P<low>[-+.\deE]*\d)\s*\.\.\s*(?P<high>[-+.\deE]+)(?::(?P<log>log)?(?P<step>.*))?")
-
-Settings = dict[str, Any]
 
 
 class Sweep(list[Any]):
@@ -50,17 +50,6 @@ def check_keys(settings: Settings, keys: Iterable[str], groups: Iterable[str] = 
                 if any(key in keywords_of(member) for member in GROUPS[group].members.values()):
                     raise InputError(f"unknown key {key!r}. Did you mean {group}.{key}?")
             raise unknown("key", key, known)
-
-
-def read(settings: Settings, keys: Mapping[str, Key]) -> Settings:
-    """The typed value, or the default, of each of `keys`. None of them sweeps."""
-    values = {}
-    for key, (annotation, default) in keys.items():
-        value = settings.get(key, default)
-        if isinstance(value, list | tuple) and not takes_list(annotation):
-            raise InputError(f"{key}={','.join(map(show, value))} cannot be swept; give one value")
-        values[key] = convert(key, value, annotation)
-    return values
 
 
 def values_of(key: str, given: Any, annotation: Any) -> list[Any]:

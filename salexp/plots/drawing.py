@@ -1,17 +1,13 @@
 """Table in, figure out. matplotlib is loaded only when something is drawn."""
 
 import io
-import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from salexp.errors import InputError
-from salexp.planning.settings import Settings
-from salexp.planning.sweep import cells_of, parts_of
 from salexp.plots.view import MEASURES, View
 
 if TYPE_CHECKING:
@@ -82,46 +78,31 @@ def plot(
     return _figure([_arranged(frame, View.of({f"view.{name}": value for name, value in given.items()}))])
 
 
-def check_view(settings: Settings, folders: tuple[Path, ...] = ()) -> None:
-    """Refuse a bad view before any trial, by laying out the study's cells without their results."""
-    views = [View.of(part) for part in parts_of(settings).values()]
-    if any(replace(view, title=None, width=None, bounds=None) != View.of({}) for view in views):
-        from salexp.storage.table import RESULTS, frame_of
-
-        def of_parameters(view: View) -> View:
-            return replace(view, where=tuple(c for c in view.where if c.key not in RESULTS))
-
-        cells = frame_of([cell.settings for cell in cells_of(settings, folders)])
-        for rows, view in _parts(cells, settings | {"shard": None}):
-            _arranged(rows, of_parameters(view))
+def draw_parts(
+    frame: "pd.DataFrame", views: Mapping[str | None, View], *, incomplete: bool = False
+) -> "Figure":
+    """A block for each part of a study. A study without parts has its view under None."""
+    parts = _parts(frame, views)
+    return _figure([_arranged(rows, _for_shard(rows, view) if incomplete else view) for rows, view in parts])
 
 
-def save_plots(frame: "pd.DataFrame", settings: Settings, out: Path) -> list[Path]:
-    """Write error_rate.png and .pdf under `out`, with a block for each part of the study."""
-    blocks = [_arranged(rows, view) for rows, view in _parts(frame, settings)]
-    return save_figure(_figure(blocks), out / "error_rate")
+def check_views(parameters_frame: "pd.DataFrame", views: Mapping[str | None, View]) -> None:
+    """Refuse a bad view on a table that has no results yet."""
+    from salexp.storage.columns import RESULTS
+
+    for rows, view in _parts(parameters_frame, views):
+        _arranged(rows, replace(view, where=tuple(c for c in view.where if c.key not in RESULTS)))
 
 
-def save_figure(figure: "Figure", stem: Path) -> list[Path]:
-    """Write `stem`.png and `stem`.pdf, each at one stroke. The same figure gives the same bytes."""
-    paths = []
+def render(figure: "Figure") -> dict[str, bytes]:
+    """The content of a "png" and a "pdf" file. The same figure gives the same bytes."""
+    contents = {}
     for suffix, metadata in (("png", {"Software": None}), ("pdf", {"CreationDate": None})):
-        content, path = io.BytesIO(), stem.with_name(f"{stem.name}.{suffix}")
+        content = io.BytesIO()
         with house_style():
             figure.savefig(content, format=suffix, dpi=220, metadata=metadata)
-        paths.append(write_file(path, content.getvalue()))
-    return paths
-
-
-def write_file(path: Path, content: bytes) -> Path:
-    """Replace a file at one stroke, so that a reader or a kill meets the old one or the new."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        scratch.write_bytes(content)
-        return scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+        contents[suffix] = content.getvalue()
+    return contents
 
 
 @contextmanager
@@ -135,8 +116,7 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def _parts(frame: "pd.DataFrame", settings: Settings) -> list[tuple["pd.DataFrame", View]]:
-    views = {name: View.of(part) for name, part in parts_of(settings).items()}
+def _parts(frame: "pd.DataFrame", views: Mapping[str | None, View]) -> list[tuple["pd.DataFrame", View]]:
     if None in views or "part" not in frame:
         parts = [(frame, next(iter(views.values())))]
     else:
@@ -146,7 +126,7 @@ def _parts(frame: "pd.DataFrame", settings: Settings) -> list[tuple["pd.DataFram
         for name in dict.fromkeys([*filter(set(names).__contains__, views), *names]):
             view = views.get(name) or View.of({})
             parts.append((frame[names == name], replace(view, title=view.title or name)))
-    return [(rows, _for_shard(rows, view) if settings.get("shard") else view) for rows, view in parts]
+    return parts
 
 
 def _for_shard(rows: "pd.DataFrame", view: View) -> View:

@@ -8,9 +8,8 @@ import pandas as pd
 
 from salexp._util.parameters import show
 from salexp.errors import InputError, unknown
-from salexp.planning.regimes import DERIVED
 from salexp.plots.view import MEASURES, View, values_in
-from salexp.storage.columns import NAMES, RESULTS
+from salexp.storage.columns import NAMES, RESULTS, SIZE_FOLLOWING_N
 
 PHASE_FROM = 5  # values on each of two axes
 MAX_PHASE_CELLS = 2_000_000
@@ -136,7 +135,7 @@ def _swept(parameters: pd.DataFrame) -> pd.DataFrame:
     """The parameters, without the sizes that a regime works out."""
     free = parameters.astype(object)
     if "regime" in free:
-        for regime, size in DERIVED.items():
+        for regime, size in SIZE_FOLLOWING_N.items():
             free[size] = free[size].mask(free["regime"] == regime)
     if "regime.theta" in free:
         free["n"] = free["n"].mask(free["regime.theta"].notna())

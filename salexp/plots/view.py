@@ -3,16 +3,27 @@
 import operator
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
-from salexp._util.parameters import convert, show
+from salexp._util.keys import AUTO, Key, Settings, read
+from salexp._util.parameters import Names, Within, convert, show
 from salexp.errors import InputError, unknown
-from salexp.planning.schema import VIEW_KEYS
-from salexp.planning.settings import Settings, read
 
 if TYPE_CHECKING:
     import pandas as pd
+
+VIEW_KEYS = {
+    "view.x": Key(str | None),
+    "view.y": Key(str | None),
+    "view.hue": Key(Names | None),
+    "view.panel": Key(Names | None),
+    "view.where": Key(Names | None),
+    "view.bounds": Key(Names | None),
+    "view.width": Key(Annotated[float, Within(2, 40)] | None),
+    "view.kind": Key(Literal["auto", "curves", "phase"], AUTO),
+    "view.title": Key(str | None),
+}
 
 
 class Bound(NamedTuple):
@@ -91,6 +102,11 @@ class View:
             "bounds": _bounds(bounds),
         }
         return cls(**given | lists)
+
+    @property
+    def arranges(self) -> bool:
+        """Whether it chooses rows or axes, and so needs checking against the table before a run."""
+        return replace(self, title=None, width=None, bounds=None) != View.of({})
 
     def rows(self, frame: "pd.DataFrame") -> "pd.DataFrame":
         """The rows that meet every condition of `where`."""

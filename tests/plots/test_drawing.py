@@ -7,11 +7,12 @@ import pandas as pd
 import pytest
 from matplotlib.text import Text
 
+from salexp.api.plot import check_view, save_figure, save_plots
 from salexp.api.run import run_study
 from salexp.cli.main import call
 from salexp.errors import InputError
 from salexp.plots.contingency import contingency_figure
-from salexp.plots.drawing import check_view, plot, save_figure, save_plots
+from salexp.plots.drawing import plot
 from salexp.plots.layout import arrange
 from salexp.plots.view import View
 
@@ -209,7 +210,7 @@ def test_drawing_leaves_matplotlib_as_it_was(sweep):
 
 def test_help_and_checks_do_not_load_matplotlib():
     script = (
-        "import sys; from salexp.cli.main import call; from salexp.plots.drawing import check_view;"
+        "import sys; from salexp.cli.main import call; from salexp.api.plot import check_view;"
         "call(['plot', '-h']); call(['figures', '-h']); check_view({'n': 3, 'view.hue': 'decoder'});"
         "sys.exit('matplotlib' in sys.modules)"
     )
