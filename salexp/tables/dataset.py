@@ -1,4 +1,4 @@
-"""Two classes of coded rows, and the choices that a user has in coding them."""
+"""Two classes of coded rows, and the choices that a user has in reading and coding them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,9 +6,13 @@ from typing import Annotated
 
 import numpy as np
 
-from salexp._util.parameters import Names, Within, convert
+from salexp._util.parameters import Names, Within, convert, show
+from salexp.errors import InputError
 
 MAX_SYMBOLS = 255
+SEPARATOR_NAMES = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
+_SEPARATOR_SPELLINGS = SEPARATOR_NAMES | {"\\t": "\t", "bar": "|", "spaces": " ", "whitespace": " "}
+_DECIMAL_SPELLINGS = {".": ".", "point": ".", "dot": ".", "period": ".", ",": ",", "comma": ","}
 
 
 @dataclass(frozen=True)
@@ -49,3 +53,44 @@ class Coding:
         object.__setattr__(self, "bins", bins)
         for key in ("include", "exclude"):
             object.__setattr__(self, key, convert(key, getattr(self, key), Names))
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileFormat:
+    """How a text file is written. Whatever is None is found from the file.
+
+    Parameters
+    ----------
+    sep
+        The separator: `tab`, `comma`, `semicolon`, `pipe`, `space` (any run of spaces), or one character.
+    decimal
+        The decimal mark: `point` or `comma`, or the character itself.
+    skip
+        The number of lines above the header, blank ones included.
+
+    Examples
+    --------
+    >>> FileFormat(sep="semicolon", decimal="comma", skip=2)
+    FileFormat(sep=';', decimal=',', skip=2)
+    """
+
+    sep: str | None = None
+    decimal: str | None = None
+    skip: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.sep is not None:
+            sep = _SEPARATOR_SPELLINGS.get(str(self.sep).lower(), str(self.sep))
+            if len(sep) != 1 or sep.isalnum() or sep in '"\r\n\0':
+                raise InputError(
+                    f"sep={show(self.sep)} must be {', '.join(SEPARATOR_NAMES)}, "
+                    "or one character that is not a letter, a digit, a quote or a line end"
+                )
+            object.__setattr__(self, "sep", sep)
+        if self.decimal is not None:
+            decimal = _DECIMAL_SPELLINGS.get(str(self.decimal).lower())
+            if decimal is None:
+                raise InputError(f"decimal={show(self.decimal)} must be point or comma")
+            object.__setattr__(self, "decimal", decimal)
+        if self.skip is not None:
+            object.__setattr__(self, "skip", convert("skip", self.skip, Annotated[int, Within(0)]))

@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from salexp.errors import InputError
+from salexp.tables.dataset import FileFormat
 from salexp.tables.layout import Layout, Row, find_layout, first_lines, is_blank, split
 from salexp.tables.table import ROW_NAMES, Table, counted, some
 from salexp.tables.values import decimal_mark, interpret, is_number
@@ -25,15 +26,16 @@ MAX_SPELLINGS = 5_000_000
 _CELLS_BETWEEN_CHECKS = 1_000_000
 _SUMMARY = re.compile(r"\s*((grand )?totals?|sum|mean|average):?\s*", re.IGNORECASE)
 _NOT_TEXT = "this is not UTF-8 text. Save it as CSV UTF-8"
+_DETECTED = FileFormat()
 
 PathLike = str | os.PathLike[str]
 
 
-def read_table(path: PathLike) -> Table:
+def read_table(path: PathLike, file_format: FileFormat = _DETECTED) -> Table:
     source = os.fspath(path)
     try:
         with Path(os.path.expanduser(source)).open("rb") as file:  # noqa: PTH111 (pathlib raises on ~name)
-            layout, cells, spellings, notes = _read(file)
+            layout, cells, spellings, notes = _read(file, file_format)
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
     except UnicodeDecodeError:
@@ -44,10 +46,10 @@ def read_table(path: PathLike) -> Table:
         raise InputError(f"cannot read {source}: {error.strerror}") from None
 
     mark = decimal_mark(spellings, default="," if layout.separator == ";" else ".")
-    if mark:
+    if mark and not file_format.decimal:
         role = "decimal marks" if mark == "," else "thousands separators"
         notes.append(f"read commas in numbers as {role}; write numbers as 1234.5 if that is wrong")
-    values, ranks = interpret(spellings, mark or ".")
+    values, ranks = interpret(spellings, file_format.decimal or mark or ".")
     cells = ranks[cells]
     # Stray separators make columns with neither a name nor a value.
     real = [
@@ -60,7 +62,9 @@ def read_table(path: PathLike) -> Table:
     return Table(source, names, cells, values, tuple(f"{Path(source).name}: {note}" for note in notes))
 
 
-def _read(file: io.BufferedReader) -> tuple[Layout, np.ndarray, list[str], list[str]]:
+def _read(
+    file: io.BufferedReader, file_format: FileFormat
+) -> tuple[Layout, np.ndarray, list[str], list[str]]:
     """The layout, the cells as indices into their distinct spellings, those spellings, and notes."""
     magic = file.peek(4)[:4]
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
@@ -70,7 +74,7 @@ def _read(file: io.BufferedReader) -> tuple[Layout, np.ndarray, list[str], list[
         head = first_lines(lines)
         if any("\0" in line for line in head):
             raise InputError(_NOT_TEXT)
-        layout = find_layout(head)
+        layout = find_layout(head, file_format)
         notes, width = list(layout.notes), len(layout.names)
 
         # Each distinct spelling is interpreted once, so a cell costs one look-up and no Python step.

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from salexp.errors import InputError
+from salexp.tables.dataset import FileFormat
 from salexp.tables.labels import LABEL_NAMES
 from salexp.tables.table import ROW_NAMES, loosely
 from salexp.tables.values import is_number, meaning, tidy
@@ -78,18 +79,20 @@ def first_lines(lines: Iterable[str]) -> list[str]:
     return head
 
 
-def find_layout(head: list[str]) -> Layout:
+def find_layout(head: list[str], file_format: FileFormat) -> Layout:
     declared = re.fullmatch(r'"?sep=(.)"?\s*', head[0], re.IGNORECASE) if head else None
     start = 1 if declared else 0
     # The last comment may be the header, as numpy writes it.
     top = start
     while top + 1 < len(head) and head[top].startswith(_COMMENT) and head[top + 1].startswith(_COMMENT):
         top += 1
-    separator = declared[1] if declared else _separator(head[top:])
+    if file_format.skip is not None:
+        top = start = file_format.skip
+    separator = file_format.sep or (declared[1] if declared else _separator(head[top:]))
     sample = [each for each in split(head[top:], separator, top) if not is_blank(each[2])]
     if not any(cell.strip(SEPARATORS) for _, _, row in sample for cell in row):
         raise InputError("the file is empty")
-    at = _top_row(sample)
+    at = _top_row(sample) if file_format.skip is None else 0
     first, last, row = sample[at]
     notes = []
     if at or top > start:

@@ -9,28 +9,36 @@ import numpy as np
 from salexp.errors import InputError
 from salexp.tables.arrays import as_table, is_frame
 from salexp.tables.coding import code
-from salexp.tables.dataset import Coding, Dataset
+from salexp.tables.dataset import Coding, Dataset, FileFormat
 from salexp.tables.files import PathLike, read_table
 from salexp.tables.labels import find_label, split_classes
 from salexp.tables.table import ROW_NAMES, Table, counted, find, loosely, some, with_shared_values
 
 _DEFAULT = Coding()
+_DETECTED = FileFormat()
 
 
 def load_labelled(
-    path: PathLike, *, label: str | None = None, positive: str | None = None, coding: Coding = _DEFAULT
+    path: PathLike,
+    *,
+    label: str | None = None,
+    positive: str | None = None,
+    coding: Coding = _DEFAULT,
+    file_format: FileFormat = _DETECTED,
 ) -> Dataset:
     """Read one table whose `label` column has two classes, of which `positive` is P."""
-    table = read_table(path)
+    table = read_table(path, file_format)
     column = find_label(table, label)
     rows, classes, notes = split_classes(table, column, positive)
     table = replace(table, cells=table.cells[np.concatenate(rows)], notes=(*table.notes, *notes))
     return code(table, len(rows[0]), classes, coding, ignored=[column])
 
 
-def load_pair(p_path: PathLike, q_path: PathLike, *, coding: Coding = _DEFAULT) -> Dataset:
+def load_pair(
+    p_path: PathLike, q_path: PathLike, *, coding: Coding = _DEFAULT, file_format: FileFormat = _DETECTED
+) -> Dataset:
     """Read a file for each class. Columns are matched by name and coded together."""
-    p, q = read_table(p_path), read_table(q_path)
+    p, q = read_table(p_path, file_format), read_table(q_path, file_format)
     short = Path(p.source).name, Path(q.source).name
     return _code_together(p, q, short if short[0] != short[1] else (p.source, q.source), coding)
 
