@@ -2,6 +2,9 @@
 data: ???
 label: null
 positive: null
+sep: null
+decimal: null
+skip: null
 bins: 3
 include: []
 exclude: []

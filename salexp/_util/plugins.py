@@ -40,10 +40,6 @@ class Plugin:
     def digest(self) -> str:
         return "s" + hashlib.sha256(self.source).hexdigest()[:15]
 
-    @property
-    def identity(self) -> list[str]:
-        return [self.name, self.digest, repr(self.settings)]
-
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         function = self.function
         try:

@@ -1,9 +1,10 @@
-"""The folders that ship with the package."""
+"""Where the package, and the folders that ship with it, lie."""
 
 from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parents[1]
 
 
 def shipped(name: str) -> Path:
     """`configs` or `experiments`: inside the package when installed from a wheel, else beside it."""
-    package = Path(__file__).parents[1]
-    return package / name if (package / name).is_dir() else package.parent / name
+    return PACKAGE / name if (PACKAGE / name).is_dir() else PACKAGE.parent / name

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from salexp.decoders.catalogue import EXHAUSTIVE, Decoder
-from salexp.decoders.costs import check_search, round_budget, search_seconds
+from salexp.decoders.base import Decoder, PythonDecoder
+from salexp.decoders.costs import SearchSize, check_memory, round_budget
+from salexp.decoders.exhaustive import ExhaustiveDecoder
 from salexp.errors import InputError
 from salexp.models.model import MAX_TABLE_CELLS
 from salexp.tables.dataset import Dataset
@@ -104,18 +105,26 @@ def _check(data: Dataset, k: int, decoder: Decoder) -> float:
     d, rows = len(data.names), len(data.p) + len(data.q)
     if k > d:
         raise InputError(f"k={k} is more than the d={d} candidate columns")
-    if decoder.kind == "bayes":
-        raise InputError("decoder=bayes needs the true model, which a table of data lacks; use decoder=mld")
+    if decoder.needs_model:
+        raise InputError(
+            f"decoder={decoder.name} needs the true model, which a table of data lacks; use decoder=mld"
+        )
     typical = max(2, round(float(data.alphabets.mean())))
     way_out = "lower k, leave columns out, or use decoder=greedy, marginal or tree"
-    check_search(decoder, typical, d, k, rows, way_out)
+    size = SearchSize(alphabet=typical, d=d, k=k, rows=rows)
+    decoder.check(size, way_out)
+    work = decoder.work(size)
+    check_memory(work.bytes, f"d={d} columns", way_out)
     largest = np.argsort(-data.alphabets, kind="stable")[:k]
-    if decoder.kind in EXHAUSTIVE and (cells := math.prod(data.alphabets[largest].tolist())) > MAX_CELLS:
+    if (
+        isinstance(decoder, ExhaustiveDecoder)
+        and (cells := math.prod(data.alphabets[largest].tolist())) > MAX_CELLS
+    ):
         names = ", ".join(data.names[column] for column in largest)
         raise InputError(
             f"the columns {names} make a table of {cells} cells, past the limit of {MAX_CELLS}; {way_out}"
         )
-    return search_seconds(decoder, typical, d, k, rows) + 5e-3 * bool(decoder.plugin)
+    return work.seconds + 5e-3 if isinstance(decoder, PythonDecoder) else work.seconds
 
 
 def counts_of(data: Dataset, columns: tuple[int, ...]) -> np.ndarray:

@@ -11,12 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
+from salexp._util.cores import cores
 from salexp._util.parameters import Names
 from salexp.analysis.ranking import information_for, surprise
 from salexp.errors import notices
 from salexp.models.divergences import js
 from salexp.models.model import Model, table_cells, table_model
-from salexp.tables.dataset import Coding, Dataset
+from salexp.tables.dataset import Coding, Dataset, FileFormat
 
 LEVEL = 0.01
 
@@ -28,37 +29,44 @@ def fitted(
     data: Path,
     label: str | None = None,
     positive: str | None = None,
+    sep: str | None = None,
+    decimal: str | None = None,
+    skip: int | None = None,
     bins: int = 3,
     include: Names = (),
     exclude: Names = (),
 ) -> Model:
     """The pilot's best k-set as the salient one, among iid noise like its other columns."""
     version = (data.stat().st_mtime_ns, data.stat().st_size) if data.is_file() else None
-    model = _fit_file(
-        data.resolve(), version, k, label, positive, Coding(bins=bins, include=include, exclude=exclude)
-    )
+    file_format = FileFormat(sep=sep, decimal=decimal, skip=skip)
+    coding = Coding(bins=bins, include=include, exclude=exclude)
+    model = _fit_file(data.resolve(), version, k, label, positive, file_format, coding)
     return replace(model, d=d or model.d)
 
 
 @lru_cache(maxsize=32)
 def _fit_file(
-    path: Path, version: object, k: int, label: str | None, positive: str | None, coding: Coding
+    path: Path,
+    version: object,
+    k: int,
+    label: str | None,
+    positive: str | None,
+    file_format: FileFormat,
+    coding: Coding,
 ) -> Model:
     from salexp.tables.loading import load_labelled
 
-    data = load_labelled(path, label=label, positive=positive, coding=coding)
+    data = load_labelled(path, label=label, positive=positive, file_format=file_format, coding=coding)
     for note in data.notes:
         notices.info(note)
     return fit(data, k)
 
 
 def fit(data: Dataset, k: int) -> Model:
-    from joblib import cpu_count
-
     from salexp.analysis.decoding import counts_of, decode_dataset
-    from salexp.decoders.catalogue import Decoder
+    from salexp.decoders.mld import Mld
 
-    best = decode_dataset(data, k, Decoder("mld"), top=1, permutations=None, jobs=cpu_count())
+    best = decode_dataset(data, k, Mld(), top=1, permutations=None, jobs=cores())
     counts, d = counts_of(data, best.columns), len(data.names)
     # The chi-square law is too kind to sparse tables, so the permutation test must agree with it.
     by_chance = best.p_value is not None and best.p_value > max(LEVEL, 1 / (best.permutations + 1))

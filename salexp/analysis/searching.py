@@ -6,16 +6,17 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cmp_to_key
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from salexp._util.progress import Progress
 from salexp.analysis.ranking import information_for, surprise, table_sizes
-from salexp.decoders.catalogue import EXHAUSTIVE, Decoder, plugin_choice
+from salexp.decoders.base import CompiledDecoder, Decoder, PythonDecoder
 from salexp.decoders.compiled.dispatch import decode_sample
 from salexp.decoders.compiled.exhaustive import Search, count_parts, search_for, search_parts
 from salexp.decoders.compiled.leaders import TIES, WINNERS, leaders_for
+from salexp.decoders.exhaustive import ExhaustiveDecoder
 from salexp.decoders.ties import TIE
 from salexp.kernels.lanes import lane_array
 from salexp.kernels.packed import Packed, fill, pack, stacked
@@ -42,12 +43,13 @@ class Searcher:
         self.sample, self.order = pack(data.p, data.q, data.alphabets)
         self.keys = np.random.SeedSequence(seed).generate_state(1, np.uint64)
         self.halt = np.zeros(1, np.uint8)
-        sizes = table_sizes(data.alphabets, k) if fair and decoder.kind == "mld" else ()
+        by_tail = fair and isinstance(decoder, ExhaustiveDecoder) and decoder.scores_information
+        sizes = table_sizes(data.alphabets, k) if by_tail else ()
         self.sizes = sizes if len(sizes) > 1 else ()
 
     def best(self, top: int, seconds: float) -> tuple[list[Found], int | None]:
         """The best sets, and how many tie for first. A decoder that is not exhaustive gives one, and None."""
-        if self.decoder.kind not in EXHAUSTIVE:
+        if not isinstance(self.decoder, ExhaustiveDecoder):
             return [self._chosen(self.sample, np.arange(self.rows))], None
         own = threading.local()
 
@@ -79,7 +81,7 @@ class Searcher:
         def count(span: tuple[int, int]) -> int:
             sample = self.sample._replace(planes=lane_array(len(self.sample.planes) // 64))
             sample.planes[:] = self.sample.planes
-            search = self._search(1, WINNERS) if self.decoder.kind in EXHAUSTIVE else None
+            search = self._search(1, WINNERS) if isinstance(self.decoder, ExhaustiveDecoder) else None
             reached = 0
             for permutation in range(*span):
                 if self.halt[0]:
@@ -104,7 +106,7 @@ class Searcher:
         )
 
     def _search(self, top: int, wanted: int) -> Search:
-        score = self.decoder.score(len(self.data.p), len(self.data.q))
+        score = cast(ExhaustiveDecoder, self.decoder).compiled_score(len(self.data.p), len(self.data.q), None)
         return search_for(self.sample, score, leaders_for(self.k, top, wanted, self.sizes), self.halt)
 
     def _boards(self, search: Search) -> Iterator[tuple[list[Found], int]]:
@@ -124,18 +126,15 @@ class Searcher:
     def _chosen(self, sample: Packed, rows: np.ndarray) -> Found:
         """The set of a decoder that is not exhaustive: `tree` with its weight, others with the mld score."""
         data, n_p = self.data, len(self.data.p)
-        if self.decoder.plugin:
-            x, y = np.split(np.vstack([data.p, data.q])[rows], [n_p])
-            columns = plugin_choice(self.decoder.plugin, x, y, self.k, int(self.keys[0]))
-        else:
-            decoder, chosen = (
-                self.decoder.compiled(sample, self.k, self.halt),
-                np.zeros((1, self.k), np.int64),
-            )
-            decode_sample(decoder, sample, self.keys, chosen)
+        if isinstance(self.decoder, CompiledDecoder):
+            kernel, chosen = self.decoder.compiled(sample, self.k, self.halt), np.zeros((1, self.k), np.int64)
+            decode_sample(kernel, sample, self.keys, chosen)
             columns = tuple(sorted(self.order[chosen[0]].tolist()))
-            if self.decoder.name == "tree":
-                return Found(columns, float(decoder.value[0]), float(decoder.value[0]))
+            if (score := self.decoder.last_score(kernel)) is not None:
+                return Found(columns, score, score)
+        else:
+            x, y = np.split(np.vstack([data.p, data.q])[rows], [n_p])
+            columns = tuple(sorted(cast(PythonDecoder, self.decoder).choose(x, y, self.k, int(self.keys[0]))))
         cells = np.zeros(self.rows, np.int64)
         for column in columns:
             symbols = np.concatenate([data.p[:, column], data.q[:, column]])[rows]

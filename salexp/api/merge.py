@@ -1,40 +1,72 @@
-"""Joining the stores of several folders."""
+"""`merge`: the stores of several folders, joined."""
 
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-import yaml
-
-from salexp.errors import InputError
-from salexp.planning.settings import Settings
-from salexp.storage.outputs import write_results
+from salexp._util.keys import Key, Settings, read
+from salexp.api.plot import OUT, save_plot
+from salexp.api.run import Results
+from salexp.errors import InputError, notices
+from salexp.planning.parts import flatten
+from salexp.planning.shards import Shards
+from salexp.storage.ledger import refresh_bounds
+from salexp.storage.results import TABLE, read_config, read_results, write_results
 from salexp.storage.store import Store
 from salexp.storage.table import frame_of, stored_rows
 
-if TYPE_CHECKING:
-    import pandas as pd
+KEYS = {"from": Key(tuple[Path, ...], ()), "out": OUT, "pool": Key(bool, False), "plot": Key(bool, True)}
 
 
-def merge(sources: list[Path], out: Path, pool: bool) -> tuple["pd.DataFrame", Settings | None]:
-    """Add every record to the store under `out`, and write the table of all that it then holds.
-
-    Also returns the study, if all the sources are shares of one.
-    """
+def merge(settings: Settings) -> Results:
+    """Add every record to the store under `out`, and write the table of all that it then holds."""
+    options = read(settings, KEYS)
+    sources, out = options["from"], options["out"]
+    if not sources:
+        raise InputError("give the folders to join, as in from=laptop,server")
     for source in sources:
         if not Store(source).folder.is_dir():
             raise InputError(f"from={source} is not a folder of salexp results: it has no store")
-    records = [record for source in sources for record in Store(source).records()]
+    studies, described = _studies_in([*sources, out])
+
     store = Store(out)
-    store.add(records)
-    frame = frame_of(stored_rows(store.records(), pool))
-    first, *others = (_study_in(source) for source in sources)
-    study = first if all(other == first for other in others) else None
-    write_results(store, frame, study)
-    return frame, study
+    store.add([record for source in sources for record in Store(source).records()])
+    records = store.records()
+    refresh_bounds(records)
+    frame = frame_of(stored_rows(records, options["pool"]))
+    if unfinished := int((frame["status"] == "partial").sum()):
+        notices.warning(f"{unfinished} of the {len(frame)} cells are unfinished, and have status=partial")
+
+    study = studies[0] if len(studies) == 1 else None
+    # A store can hold more than its last study, which then does not describe the table.
+    config = study if described == {record.key for record in records} else None
+    table = write_results(out, frame, config)
+    plots = save_plot(frame, flatten(study or {}), out, table) if options["plot"] else []
+    return Results(frame=frame, files=[out / TABLE, *plots])
 
 
-def _study_in(folder: Path) -> Settings | None:
-    try:
-        return {**yaml.safe_load((folder / "config.yaml").read_bytes()), "shard": None}
-    except (OSError, TypeError, yaml.YAMLError):
-        return None
+def _studies_in(folders: list[Path]) -> tuple[list[Settings], set[str]]:
+    """The folders' studies, each with all its shards joined, and the keys of their cells."""
+    shares: list[tuple[Settings, Shards]] = []
+    keys: set[str] = set()
+    for folder in folders:
+        with suppress(InputError):  # the store is what counts, and a killed run leaves only that
+            if config := read_config(folder):
+                shards = Shards.of(config.get("shard"))
+                keys.update(read_results(folder)["cell"])
+                shares.append((config | {"plot": True, "shard": None}, shards))
+    studies = {repr(study): study for study, _ in shares}.values()
+    return [_joined(study, [shards for own, shards in shares if own == study]) for study in studies], keys
+
+
+def _joined(study: Settings, shares: list[Shards]) -> Settings:
+    """The study as far as these shards cover it. Those that are missing are named."""
+    splits = [
+        Shards(numbers=frozenset().union(*(s.numbers for s in shares if s.total == total)), total=total)
+        for total in sorted({shards.total for shards in shares})
+    ]
+    if any(not split.missing for split in splits):
+        return study
+    for split in splits:
+        missing = ", ".join(f"{number}/{split.total}" for number in split.missing)
+        notices.warning(f"the table is incomplete: these shards are missing or never ended: {missing}")
+    return study | {"shard": str(splits[0])}

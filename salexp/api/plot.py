@@ -1,41 +1,46 @@
-"""A study's views: checking them before a run, and saving its figure afterwards."""
+"""`plot`: stored results drawn again, without sampling."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from salexp._util.files import write_atomically
-from salexp._util.keys import Settings
-from salexp.planning.sweep import cells_of, parts_of
-from salexp.plots.drawing import check_views, draw_parts, render
-from salexp.plots.view import View
+from salexp._util.keys import Key, Settings, read
+from salexp.errors import InputError
+from salexp.planning.parts import flatten, overridden, parts_of
+from salexp.plots.drawing import draw_parts, render
+from salexp.plots.view import VIEW_KEYS, View
+from salexp.storage.ledger import refresh_bounds
+from salexp.storage.results import PLOT, read_config, read_results, table_bytes, write_beside
+from salexp.storage.store import Store
+from salexp.storage.table import frame_of, stored_rows
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.figure import Figure
+
+OUT = Key(Path, Path("results/run"))
+KEYS = {"out": OUT, "all": Key(bool, False), **VIEW_KEYS}
 
 
-def check_view(settings: Settings, folders: tuple[Path, ...] = ()) -> None:
-    """Refuse a bad view before any trial, by laying out the study's cells without their results."""
-    views = _views(settings)
-    if any(view.arranges for view in views.values()):
-        from salexp.storage.table import frame_of
-
-        check_views(frame_of([cell.settings for cell in cells_of(settings, folders)]), views)
-
-
-def save_plots(frame: "pd.DataFrame", settings: Settings, out: Path) -> list[Path]:
-    """Write error_rate.png and .pdf under `out`, with a block for each part of the study."""
-    figure = draw_parts(frame, _views(settings), incomplete=bool(settings.get("shard")))
-    return save_figure(figure, out / "error_rate")
-
-
-def save_figure(figure: "Figure", stem: Path) -> list[Path]:
-    """Write `stem`.png and `stem`.pdf."""
-    return [
-        write_atomically(stem.with_name(f"{stem.name}.{suffix}"), content)
-        for suffix, content in render(figure).items()
-    ]
+def replot(settings: Settings) -> list[Path]:
+    """Draw the table under `out`, or all of its store, with the saved view under the given one."""
+    options = read(settings, KEYS)
+    out = options["out"]
+    if not options["all"]:
+        frame = read_results(out)
+    elif records := Store(out).records():
+        refresh_bounds(records)
+        frame = frame_of(stored_rows(records))
+    else:
+        raise InputError(f"out={out} holds no stored cells; `salexp run` stores them")
+    return save_plot(frame, overridden(flatten(read_config(out) or {}), settings), out, table_bytes(out))
 
 
-def _views(settings: Settings) -> dict[str | None, View]:
+def save_plot(frame: "pd.DataFrame", settings: Settings, out: Path, table: bytes | None) -> list[Path]:
+    """Write the figure, with a block for each part of the study, beside the `table` that it describes."""
+    figure = draw_parts(frame, views_of(settings), incomplete=bool(settings.get("shard")))
+    return write_beside(
+        out, table, {f"{PLOT}.{suffix}": content for suffix, content in render(figure).items()}
+    )
+
+
+def views_of(settings: Settings) -> dict[str | None, View]:
     return {name: View.of(part) for name, part in parts_of(settings).items()}

@@ -1,44 +1,77 @@
-"""Drawing one trial of a stored cell again."""
+"""`replay`: one trial of a stored cell, drawn again and written out."""
 
+import json
+import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 
+from salexp._util.keys import Key, Settings, read
+from salexp._util.parameters import Within, show
+from salexp.api.plot import OUT
+from salexp.decoders.costs import check_memory
 from salexp.errors import InputError
 from salexp.estimators.cell import Cell
-from salexp.planning.sweep import cells_of
+from salexp.estimators.registry import METHODS
+from salexp.planning.sweep import cell_named
+from salexp.storage.results import TABLE, read_results, table_bytes, write_beside
 from salexp.storage.store import Store
-from salexp.storage.table import read_results
 
 if TYPE_CHECKING:
-    from salexp.estimators.plain import Trial
+    from salexp.estimators.trials import Trial
 
-# Keys that a stored name has and that follow from the others.
-_DERIVED = ("regime", "theta", "part", "family.source", "decoder.source")
+_Index = Annotated[int, Within(0)]
+KEYS = {"row": Key(_Index, 0), "trial": Key(_Index | Literal["first_error"], "first_error"), "out": OUT}
+BYTES_PER_VALUE = 11  # of the rows, unpacked and as text
+BYTES_PER_COLUMN = 200  # of its name
 
 
-def replay_row(out: Path, row: int, number: int | None) -> tuple[Cell, int, "Trial"]:
-    """The cell in that row of the table, and its trial of that number, or else its first error."""
+def replay(settings: Settings) -> dict[str, Any]:
+    """Write the trial's rows and sets under ``<out>/replay``, and return the sets."""
+    options = read(settings, KEYS)
+    out, row = options["out"], options["row"]
+    table, stored = table_bytes(out), _stored_row(out, row)
+    cell = _rebuilt(out, stored["cell"])
+    check_memory(
+        replay_bytes(cell), f"{cell.rows} rows of d={show(cell.model.d)} columns", "replay a smaller cell"
+    )
+    number = _trial_number(cell, options["trial"], row, int(stored["trials"]), int(stored["errors"]))
+    from salexp.estimators import trials
+
+    trial = trials.replay(cell, number, np.zeros(1, np.uint8))
+    stem = f"replay/row{row}_trial{number}"
+    content = {
+        "trial": number,
+        "true_set": [f"x{column}" for column in trial.salient],
+        "decoded_set": [f"x{column}" for column in trial.decoded],
+        "error": trial.salient != trial.decoded,
+        "rows": str(out / f"{stem}.csv"),
+        "decode": _decode_command(cell, out / f"{stem}.csv"),
+    }
+    files = {
+        f"{stem}.csv": _rows_as_csv(trial),
+        f"{stem}.json": f"{json.dumps(content, indent=2)}\n".encode(),
+    }
+    write_beside(out, table, files)
+    return content
+
+
+def replay_bytes(cell: Cell) -> int:
+    return cell.method.bytes(cell) + cell.model.d * (cell.rows * BYTES_PER_VALUE + BYTES_PER_COLUMN)
+
+
+def _stored_row(out: Path, row: int) -> dict[str, Any]:
     table = read_results(out)
     if row >= len(table):
+        raise InputError(f"row={row} is not in {out / TABLE}, whose rows run from 0 to {len(table) - 1}")
+    stored = table.iloc[row].to_dict()
+    replayable = [name for name, method in METHODS.items() if method.can_replay]
+    if stored["method"] not in replayable:
         raise InputError(
-            f"row={row} is not in {out / 'results.csv'}, whose rows run from 0 to {len(table) - 1}"
+            f"row={row} has method={stored['method']}; only method={','.join(replayable)} can be replayed"
         )
-    stored = table.iloc[row]
-    if stored["method"] != "plain":
-        raise InputError(
-            f"row={row} has method={stored['method']}; only trials of method=plain can be replayed"
-        )
-    cell, trials = _rebuilt(out, stored["cell"]), int(stored["trials"])
-    from salexp.estimators.plain import replay
-
-    if number is None and not stored["errors"]:
-        raise InputError(f"row={row} has no error in its {trials} trials; give trial=0 or another number")
-    if number is not None and number >= trials:
-        raise InputError(f"trial={number} is not among the {trials} trials of row={row}, which count from 0")
-    number = _first_error(cell) if number is None else number
-    return cell, number, replay(cell, number, np.zeros(1, np.uint8))
+    return stored
 
 
 def _rebuilt(out: Path, key: str) -> Cell:
@@ -46,20 +79,49 @@ def _rebuilt(out: Path, key: str) -> Cell:
     if record is None:
         raise InputError(f"the store under {out} has no record {key}; run the study again")
     for name in record.names:
-        settings = {k: v for k, v in name.items() if k not in _DERIVED and not k.startswith("regime.")}
-        if (cell := cells_of(settings)[0]).key == key:
+        if (cell := cell_named(name)).key == key:
             return cell
     raise InputError(
         "this row's plug-in, data file or random stream has changed since it was run; run it again"
     )
 
 
-def _first_error(cell: Cell) -> int:
-    from salexp.estimators.methods import seconds_per_trial
-    from salexp.estimators.plain import simulate
+def _trial_number(cell: Cell, wanted: int | str, row: int, trials: int, errors: int) -> int:
+    if isinstance(wanted, int):
+        if wanted >= trials:
+            raise InputError(
+                f"trial={wanted} is not among the {trials} trials of row={row}, which count from 0"
+            )
+        return wanted
+    if not errors:
+        raise InputError(f"row={row} has no error in its {trials} trials; give trial=0 or another number")
+    from salexp.estimators.trials import simulate
 
     # Short runs, so that Ctrl-C is heard between them.
-    first, size = 0, int(0.2 / seconds_per_trial("plain", cell.model, cell.n + cell.n_q, cell.decoder)) + 1
-    while not len(errors := simulate(cell, first, size, 1, np.zeros(1, np.uint8)).positions):
-        first += size
-    return first + int(errors[0])
+    size = int(0.2 / cell.method.seconds_per_trial(cell)) + 1
+    for first in range(0, trials, size):
+        found = simulate(cell, first, min(size, trials - first), 1, np.zeros(1, np.uint8))
+        if len(found.positions):
+            return first + int(found.positions[0])
+    raise InputError(
+        f"none of the {trials} trials of row={row} errs now, so its plug-in depends on something that has "
+        "changed; run it again with another out"
+    )
+
+
+def _rows_as_csv(trial: "Trial") -> bytes:
+    spellings = np.array([f"{symbol}," for symbol in range(256)], "S4")
+    lines = ["".join(f"x{column}," for column in range(trial.x.shape[1])).encode() + b"class\n"]
+    for rows, label in ((trial.x, b"1\n"), (trial.y, b"0\n")):
+        # NumPy pads the shorter spellings with zero bytes.
+        lines += [spellings[row].tobytes().replace(b"\0", b"") + label for row in rows]
+    return b"".join(lines)
+
+
+def _decode_command(cell: Cell, path: Path) -> str:
+    decoder = {key: value for key, value in cell.settings.items() if key.startswith("decoder")}
+    decoder.pop("decoder.source", None)
+    if cell.decoder.needs_model:
+        decoder = {"decoder": "mld"}
+    keys = {"data": path, "label": "class", "k": cell.model.k, "rank": "score", **decoder}
+    return shlex.join(["salexp", "decode", *(f"{key}={show(value)}" for key, value in keys.items())])

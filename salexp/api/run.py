@@ -1,143 +1,153 @@
-"""A study from its settings to its files: cells, tallies, table and plot."""
+"""`run`: a study from its settings to its table, config and plot."""
 
-import json
-import re
 from collections import Counter
-from functools import cache
-from hashlib import sha256
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from salexp._util.cores import JOBS
+from salexp._util.keys import Key, Settings, read
 from salexp._util.progress import Progress
-from salexp.bounds.columns import bounds
-from salexp.errors import InputError, notices
+from salexp._util.signals import unwinding_on_sigterm
+from salexp.api.plot import OUT, save_plot, views_of
+from salexp.bounds.assumptions import assumptions
+from salexp.errors import notices
 from salexp.estimators.cell import Cell
-from salexp.estimators.methods import better_method
+from salexp.execution.backends import BACKEND
 from salexp.execution.engine import Engine
-from salexp.execution.runner import Job
-from salexp.planning.schema import CELL_KEYS, GROUPS, RUN_KEYS, VIEW_KEYS
-from salexp.planning.settings import Settings, check_keys, read
-from salexp.planning.sweep import cells_of, parts_of, warn_of_assumptions
-from salexp.storage.outputs import resolved_config, write_results
-from salexp.storage.store import Record, Store
-from salexp.storage.table import frame_of, row_of
+from salexp.planning.groups import check_keys
+from salexp.planning.parts import flatten, nested, parts_of
+from salexp.planning.schema import CELL_GROUPS, CELL_KEYS
+from salexp.planning.shards import Shards
+from salexp.planning.sweep import Sweep, cells_of
+from salexp.plots.drawing import check_views
+from salexp.plots.view import VIEW_KEYS
+from salexp.storage.ledger import Ledger
+from salexp.storage.results import TABLE, write_results
+from salexp.storage.store import Store
+from salexp.storage.table import frame_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
+GROUPS = (*CELL_GROUPS, BACKEND)
+SAVED_OPTIONS = {"plot": Key(bool, True), "bounds": Key(bool, True), "shard": Key(str | None)}
+KEYS = {**CELL_KEYS, "jobs": JOBS, "out": OUT, **SAVED_OPTIONS, **VIEW_KEYS}
 
-def run_study(settings: Settings, folders: tuple[Path, ...] = ()) -> "pd.DataFrame":
-    """Run what the store lacks, and write the table, the plot and the config. With no `out`, write nothing.
+
+class Results(NamedTuple):
+    frame: "pd.DataFrame"
+    files: list[Path]  # those written
+
+
+def run(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> "pd.DataFrame":
+    """Measure error rates over a sweep, as `salexp run` does.
+
+    Parameters
+    ----------
+    settings : mapping, optional
+        Keys, dotted or nested, such as ``{"family.delta": 0.3}``.
+    **keys
+        More keys, of which these are the commonest. A list or a range sweeps.
+
+        family : str or dict, default "table"
+            The two laws, by name or as ``{"name": "parity", "delta": 0.3}``.
+        decoder : str or dict, default ["esd", "mld"]
+        n, d, k : int
+            Rows in each class, columns and salient columns. With no n, a range over which the error falls.
+        method : {"plain", "exact", "importance"}
+        stop : dict
+            With ``max_errors``, ``max_trials`` or ``relative_error``.
+        seed : int, default 0
+        jobs : int, default all cores
+        out : path, optional
+            A folder for the table and the plot, from which a later call resumes. By default none.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row a cell, as in results.csv.
+
+    Raises
+    ------
+    InputError
+        Naming every bad point, before any trial.
+
+    Examples
+    --------
+    >>> import salexp
+    >>> frame = salexp.run(family={"name": "parity", "delta": 0.6}, n=[20, 100], d=10, decoder="mld")
+    >>> frame[["n", "errors", "p_error"]].round(1)
+         n  errors  p_error
+    0   20     200      0.7
+    1  100     200      0.0
+    """
+    return run_study({"out": None} | flatten(settings or {}) | flatten(keys)).frame
+
+
+def run_study(settings: Settings, folders: tuple[Path, ...] = ()) -> Results:
+    """Run what the store lacks, and write the table, the config and the plot; with `out` None, write nothing.
 
     A run that fails or is interrupted still writes its table, with the unfinished rows marked partial.
     """
+    cells, config = plan(settings, folders), resolved_config(settings, folders)
+    out = None if settings.get("out", OUT.default) is None else read(settings, {"out": OUT})["out"]
+    engine = Engine(settings)
+    _warn_of_assumptions(cells)
+    ledger = Ledger(cells, Store(out) if out else None, with_bounds=config["bounds"])
+    with unwinding_on_sigterm():
+        try:
+            ledger.solve()
+            with engine, Progress("simulating") as progress:
+                engine.finish(ledger.jobs, progress, ledger.save)
+            ledger.save_the_rest()
+            frame = ledger.frame()
+            table = write_results(out, frame, config) if out else None
+        except BaseException:
+            if out:
+                write_results(out, ledger.frame(), config)
+                notices.warning(f"the partial table is in {out / TABLE}; the same command resumes")
+            raise
+    for advice, count in Counter(job.cell.method.advice(job.cell, job.tally) for job in ledger.jobs).items():
+        if advice:
+            notices.warning(advice.format(count=count))
+    if not out:
+        return Results(frame=frame, files=[])
+    plots = save_plot(frame, settings, out, table) if config["plot"] else []
+    return Results(frame=frame, files=[out / TABLE, *plots])
+
+
+def plan(settings: Settings, folders: tuple[Path, ...] = ()) -> list[Cell]:
+    """The cells that this run is to find, after refusing whatever can be refused before any trial."""
     for part in parts_of(settings).values():
-        check_keys(part, [*CELL_KEYS, *RUN_KEYS], GROUPS)
-        read(part, VIEW_KEYS)
-    writes = settings.get("out", "") is not None
-    options = read(settings if writes else {**settings, "out": "."}, RUN_KEYS)
-    engine, store = Engine(settings), Store(options["out"]) if writes else None
-    cells = _shard(cells_of(settings, folders), options["shard"])
-    config = resolved_config(settings, folders)
-    warn_of_assumptions(cells)
-    book = _Book(cells, store, options["bounds"])
-    try:
-        book.solve()
-        with engine, Progress("simulating") as progress:
-            engine.finish(list(book.jobs.values()), progress, book.save)
-        book.save([job for job in book.jobs.values() if job.cell.key in book.outdated or book.lacks(job)])
-    except BaseException:
-        if store:
-            write_results(store, book.frame(), config)
-            notices.warning(
-                f"the partial table is in {options['out'] / 'results.csv'}; the same command resumes"
+        check_keys(part, KEYS, GROUPS)
+    views, shards = views_of(settings), Shards.of(read(settings, SAVED_OPTIONS)["shard"])
+    cells = cells_of(settings, folders)
+    if any(view.arranges for view in views.values()):
+        check_views(frame_of([cell.settings for cell in cells]), views)
+    return shards.select(cells)
+
+
+def resolved_config(settings: Settings, folders: tuple[Path, ...] = ()) -> Settings:
+    """The study with every default filled in. It is itself a study, and gives the same cells."""
+    parts = {
+        name: nested(Sweep.of(part, folders).written_out() | read(part, VIEW_KEYS))
+        for name, part in parts_of(settings).items()
+    }
+    return parts.get(None, {"parts": parts}) | read(settings, SAVED_OPTIONS)
+
+
+def _warn_of_assumptions(cells: list[Cell]) -> None:
+    """One notice for each way in which a family breaks the paper's assumptions."""
+    warnings = []
+    for cell in {cell.model.laws_key: cell for cell in cells}.values():
+        family, held = f"family={cell.settings['family']}", assumptions(cell.model)
+        if held.A2 is False:
+            warnings.append(
+                f"{family} at k={cell.model.k} has η ≤ 0 (A2 fails): a rival looks as salient as S, "
+                "so there are no upper bounds"
             )
-        raise
-    frame = book.frame()
-    if store:
-        write_results(store, frame, config)
-    _advise(list(book.jobs.values()))
-    return frame
-
-
-class _Book:
-    """A study's jobs beside their records. Cells that differ only in name share one job."""
-
-    def __init__(self, cells: list[Cell], store: Store | None, bounds: bool) -> None:
-        self.cells, self.store, self.bounds = cells, store, bounds
-        self.records: dict[str, Record] = {}
-        self.jobs: dict[Any, Job] = {}
-        self.outdated: set[str] = set()
-        if store:
-            store.add([])
-        for cell in cells:
-            if cell.key not in self.records:
-                self.records[cell.key] = (store and store.read(cell.key)) or Record(cell.identity)
-            record = self.records[cell.key]
-            name = json.loads(
-                json.dumps({k: v for k, v in cell.settings.items() if not k.startswith("stop.")})
-            )
-            if name not in record.names:
-                record.names.append(name)
-                self.outdated.add(cell.key)
-            self.jobs.setdefault((cell.key, cell.stop), Job(cell, record.resume(cell.stop)))
-
-    def save(self, jobs: list[Job]) -> None:
-        for job in jobs:
-            finished, progress = ([job.tally], None) if job.done else ([], job.tally)
-            self.records[job.cell.key] |= Record(job.cell.identity, [], finished, progress)
-        keys = {job.cell.key for job in jobs}
-        if self.store and keys:
-            self.store.add([self.records[key] for key in keys])
-        self.outdated -= keys
-
-    def lacks(self, job: Job) -> bool:
-        return job.tally not in self.records[job.cell.key].finished
-
-    def solve(self) -> None:
-        """Bring each record's theory up to date."""
-        with Progress("solving the theory") as progress:
-            progress.expect(len(self.cells))
-            for cell in self.cells:
-                theory = self.records[cell.key].theory
-                if self.bounds and cell.n == cell.n_q and theory.get("source") != _theory_source():
-                    theory |= bounds(cell.model, cell.n, cell.decoder.kind, cell.decoder.smoothing)
-                    theory["source"] = _theory_source()
-                    self.outdated.add(cell.key)
-                progress.expect(0, done=1)
-
-    def frame(self) -> "pd.DataFrame":
-        rows = []
-        for cell in self.cells:
-            job, theory = self.jobs[cell.key, cell.stop], self.records[cell.key].theory
-            rows.append(row_of(cell.settings, job.tally, job.done, theory if self.bounds else {}, cell.key))
-        return frame_of(rows)
-
-
-@cache
-def _theory_source() -> str:
-    """A digest of the code behind the bounds, so that stored ones are never older than it."""
-    files = sorted((Path(__file__).parents[1]).rglob("*.py"))
-    return sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
-
-
-def _shard(cells: list[Cell], shard: str | None) -> list[Cell]:
-    if shard is None:
-        return cells
-    match = re.fullmatch(r"(\d+)/(\d+)", shard)
-    if not match or not 1 <= int(match[1]) <= int(match[2]):
-        raise InputError(f"shard={shard} must be I/N with I from 1 to N, as in shard=3/20")
-    # Keys are hashes, so their order spreads cheap and costly cells evenly.
-    own = set(sorted({cell.key for cell in cells})[int(match[1]) - 1 :: int(match[2])])
-    return [cell for cell in cells if cell.key in own]
-
-
-def _advise(jobs: list[Job]) -> None:
-    clean = [job.cell for job in jobs if job.cell.method == "plain" and not job.tally.errors]
-    ways = Counter(better_method(cell) for cell in clean if cell.model.k < cell.model.d)
-    for method, count in ways.items():
-        way = f"method={method} would" if method else "a higher stop.max_trials might"
-        notices.warning(f"no errors were seen in {count} of the cells; {way} resolve that")
-    weighted = [job.tally.columns(1) for job in jobs if job.cell.method == "importance"]
-    if count := sum("status" in columns for columns in weighted):
-        notices.warning(f"a few trials carry the weight in {count} unresolved cells; raise stop.max_trials")
+        if not held.A3:
+            warnings.append(f"{family} has a cell that only one class can show, so L is infinite (A3 fails)")
+    for warning in dict.fromkeys(warnings):
+        notices.warning(warning)

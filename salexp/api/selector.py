@@ -9,7 +9,7 @@ from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from salexp.api.calls import decode
+from salexp.api.decode import decode
 
 
 class SalientSubsetSelector(SelectorMixin, BaseEstimator):

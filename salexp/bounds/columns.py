@@ -10,7 +10,7 @@ from salexp.bounds.assumptions import assumptions
 from salexp.bounds.lower import lower_bounds
 from salexp.bounds.suggestion import suggested_n
 from salexp.bounds.upper import UpperBounds, upper_bounds
-from salexp.models.divergences import EXHAUSTIVE
+from salexp.decoders.base import Decoder
 from salexp.models.model import Model
 
 __all__ = ["COLUMNS", "bounds", "necessary_n", "sufficient_n", "suggested_n"]
@@ -32,7 +32,7 @@ COLUMNS = (
 )
 
 
-def bounds(model: Model, n: int, decoder: str, smoothing: float = 0.0) -> dict[str, Any]:
+def bounds(model: Model, n: int, decoder: Decoder) -> dict[str, Any]:
     """The bounds on the error probability with `n` rows in each class.
 
     Returns
@@ -47,13 +47,13 @@ def bounds(model: Model, n: int, decoder: str, smoothing: float = 0.0) -> dict[s
         - ``upper_bound``, ``lower_bound``: the best valid bounds known.
         - ``theorem3_from_n``, ``theorem5_to_n``: where each theorem starts and stops saying something.
 
-        `bayes` takes the best of the exhaustive decoders' upper bounds and exponents.
+        With iid noise, `bayes` takes the best of the exhaustive decoders' upper bounds and exponents.
     """
     row: dict[str, Any] = dict.fromkeys(COLUMNS)
     if model.k == model.d:
         return row
     n = int(n)
-    lower, uppers = lower_bounds(model), applicable_upper_bounds(model, decoder, smoothing)
+    lower, uppers = lower_bounds(model), applicable_upper_bounds(model, decoder)
     exponent = max((upper.exponent for upper in uppers if upper.exponent is not None), default=None)
     entropy = search_entropy(model)
     logs = {
@@ -81,11 +81,11 @@ def necessary_n(model: Model, target: float) -> int | None:
     return 1 if model.k == model.d else least_n(lambda n: lower_bounds(model).best(n) <= target)
 
 
-def sufficient_n(model: Model, decoder: str, target: float, smoothing: float = 0.0) -> int | None:
+def sufficient_n(model: Model, decoder: Decoder, target: float) -> int | None:
     """The least n from which ``upper_bound`` stays at most `target`; None if there is no such bound or n."""
     if model.k == model.d:
         return 1
-    uppers = applicable_upper_bounds(model, decoder, smoothing)
+    uppers = applicable_upper_bounds(model, decoder)
     if _log_upper_bound(uppers, 1) is None:
         return None
     return least_n(lambda n: _log_upper_bound(uppers, n) <= math.log(target))
@@ -96,24 +96,22 @@ def search_entropy(model: Model) -> float | None:
     return model.k * math.log((model.d - model.k) / model.k) if model.d > 2 * model.k else None
 
 
-def why_no_upper_bounds(model: Model, decoder: str, smoothing: float) -> str | None:
+def why_no_upper_bounds(model: Model, decoder: Decoder) -> str | None:
     """Why upper bounds do not apply, or None if they do."""
     if model.k == model.d:
         return "k = d, so there is no rival"
-    if decoder not in (*EXHAUSTIVE, "bayes"):
-        return f"upper bounds belong to {', '.join(EXHAUSTIVE)} and bayes, not to {decoder}"
-    if smoothing:
-        return "upper bounds belong to decoders without smoothing"
+    if not decoder.bounded_by(model):
+        return decoder.why_unbounded()
     if assumptions(model).A2 is False:
         return "η ≤ 0: another set has the salient set's divergence"
     return None
 
 
-def applicable_upper_bounds(model: Model, decoder: str, smoothing: float) -> list[UpperBounds]:
+def applicable_upper_bounds(model: Model, decoder: Decoder) -> list[UpperBounds]:
     """The bounds of each exhaustive decoder that errs at least as much as this one."""
-    if why_no_upper_bounds(model, decoder, smoothing):
+    if why_no_upper_bounds(model, decoder):
         return []
-    return [upper_bounds(model, name) for name in (EXHAUSTIVE if decoder == "bayes" else (decoder,))]
+    return [upper_bounds(model, other) for other in decoder.bounded_by(model)]
 
 
 def _log_upper_bound(uppers: list[UpperBounds], n: int) -> Any:

@@ -7,9 +7,9 @@ import numpy as np
 
 from salexp.bounds.projection import Candidate, candidates, mld_floor, start_count
 from salexp.bounds.rivals import rivals, union_table
+from salexp.decoders.exhaustive import DivergenceDecoder
 from salexp.errors import InputError
 from salexp.models.caching import by_laws, by_rivals, by_table, cached
-from salexp.models.divergences import EXHAUSTIVE
 from salexp.models.model import Model, rounded
 
 MAX_CELLS = 32
@@ -32,7 +32,7 @@ class Exponents:
 
 
 @cached(by_rivals)
-def exponents(model: Model, decoder: str) -> Exponents:
+def exponents(model: Model, decoder: DivergenceDecoder) -> Exponents:
     """The error exponents of an unsmoothed exhaustive decoder.
 
     For a rival S′ and U = S ∪ S′, J = min D(P′‖P_U) + D(Q′‖Q_U) over the laws at which S′ scores at least as
@@ -43,8 +43,6 @@ def exponents(model: Model, decoder: str) -> Exponents:
     def missing(reason: str) -> Exponents:
         return Exponents((None,) * model.k, None, reason)
 
-    if decoder not in EXHAUSTIVE:
-        return missing(f"exponents belong to {', '.join(EXHAUSTIVE)}, not to {decoder}")
     if model.k == model.d:
         return missing("k = d, so there is no rival")
     cells = model.alphabet**model.k
@@ -67,13 +65,13 @@ def exponents(model: Model, decoder: str) -> Exponents:
 
 
 @cached(by_laws, size=256)
-def minimisers(model: Model, decoder: str, kept: tuple[int, ...]) -> list[np.ndarray]:
+def minimisers(model: Model, decoder: DivergenceDecoder, kept: tuple[int, ...]) -> list[np.ndarray]:
     """The distinct local minimisers of one rival's problem, cheapest first, for iid noise.
 
     Parameters
     ----------
     model : Model
-    decoder : {"esd", "esd_sym", "mld"}
+    decoder : DivergenceDecoder
         For `mld`, whose minimisers can form a continuum, only the best is given.
     kept : tuple of int
         The salient columns that the rival keeps; its other columns are noise.
@@ -84,12 +82,12 @@ def minimisers(model: Model, decoder: str, kept: tuple[int, ...]) -> list[np.nda
         Laws as ``[class, c, a, b]``: the cells, in C order, of the kept columns, the other salient columns
         and the rival's noise columns. Entries can be 0. The list is empty if the rival can never win.
     """
-    if decoder not in EXHAUSTIVE or not model.iid_noise:
-        raise InputError(f"minimisers need iid noise and one of the decoders {', '.join(EXHAUSTIVE)}")
+    if not model.iid_noise:
+        raise InputError("minimisers need iid noise")
     if model.alphabet**model.k > MAX_MINIMISER_CELLS:
         raise InputError(_too_many_cells(model, MAX_MINIMISER_CELLS))
     table = union_table(model, (*kept, *range(model.k, 2 * model.k - len(kept))))
-    if decoder == "mld":
+    if decoder.scores_information:
         best = _best(table, decoder, True)
         return [] if best is None else [best.laws]
     found: list[np.ndarray] = []
@@ -103,17 +101,17 @@ def minimisers(model: Model, decoder: str, kept: tuple[int, ...]) -> list[np.nda
     return found
 
 
-def _rival_exponent(table: np.ndarray, decoder: str, iid_noise: bool) -> float:
+def _rival_exponent(table: np.ndarray, decoder: DivergenceDecoder, iid_noise: bool) -> float:
     best = _best(table, decoder, iid_noise)
     return math.inf if best is None else best.cost
 
 
 @cached(by_table)
-def _best(table: np.ndarray, decoder: str, iid_noise: bool) -> Candidate | None:
+def _best(table: np.ndarray, decoder: DivergenceDecoder, iid_noise: bool) -> Candidate | None:
     # Solving the key itself makes the answer the same whichever of several like tables came first.
     table = rounded(table)
     table /= table.sum(axis=(1, 2, 3), keepdims=True)
-    floor = mld_floor(table.sum(axis=3)) if decoder == "mld" and iid_noise else 0.0
+    floor = mld_floor(table.sum(axis=3)) if decoder.scores_information and iid_noise else 0.0
     best = None
     for candidate in candidates(table, decoder):
         if best is None or candidate.cost < best.cost:

@@ -11,13 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from salexp._util.numerics import convex_minimum, log
-from salexp.models.divergences import bhattacharyya, kl, score, score_slopes
+from salexp.decoders.exhaustive import DivergenceDecoder
+from salexp.models.divergences import bhattacharyya, kl
 from salexp.models.model import rounded
 
 RANDOM_STARTS = 3
 TINY = 1e-300
-# The classes in which an empty cell can make a score infinite.
-DENOMINATORS = {"esd": (1,), "esd_sym": (1, 0), "mld": ()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,17 +45,17 @@ def mld_floor(split: np.ndarray, *, optimise: bool = True) -> float:
     return max(0.0, -2 * math.log(least))
 
 
-def start_count(table: np.ndarray, decoder: str, *, copies: bool = False) -> int:
+def start_count(table: np.ndarray, decoder: DivergenceDecoder, *, copies: bool = False) -> int:
     """How many local searches `candidates` runs at most."""
-    return len(_cells(table, copies)) * (len(DENOMINATORS[decoder]) + 2) + RANDOM_STARTS
+    return len(_cells(table, copies)) * (len(decoder.denominators) + 2) + RANDOM_STARTS
 
 
-def candidates(table: np.ndarray, decoder: str, *, copies: bool = False) -> Iterator[Candidate]:
+def candidates(table: np.ndarray, decoder: DivergenceDecoder, *, copies: bool = False) -> Iterator[Candidate]:
     """Feasible laws: those with a closed form, then the end of each local search.
 
     With `copies`, starts that are mirror images of each other are all run.
     """
-    own, rival = (float(score(decoder, *table.sum(axis=axis).reshape(2, -1))) for axis in (3, 2))
+    own, rival = (float(decoder.score(*table.sum(axis=axis).reshape(2, -1))) for axis in (3, 2))
     if rival >= own * (1 - 1e-12) - 1e-24:
         yield Candidate(0.0, table)
         return
@@ -72,7 +71,7 @@ def candidates(table: np.ndarray, decoder: str, *, copies: bool = False) -> Iter
         return
     # S has a finite score only if the other class avoids the cells that a denominator lacks.
     support = table > 0
-    for denominator in DENOMINATORS[decoder]:
+    for denominator in decoder.denominators:
         support[1 - denominator] &= table[denominator] > 0
     if support.any(axis=(1, 2, 3)).all():
         search = _Search(table, support, decoder)
@@ -84,10 +83,10 @@ def _normalised(table: np.ndarray) -> np.ndarray:
     return table / table.sum(axis=(1, 2, 3), keepdims=True)
 
 
-def _emptied(table: np.ndarray, decoder: str) -> Iterator[Candidate]:
+def _emptied(table: np.ndarray, decoder: DivergenceDecoder) -> Iterator[Candidate]:
     """The truth less one cell of the rival, which then scores +∞."""
     masses = table.sum(axis=2)
-    for denominator in DENOMINATORS[decoder]:
+    for denominator in decoder.denominators:
         for c, b in np.argwhere(masses[1 - denominator] > 0):
             laws = table.copy()
             laws[denominator, c, :, b] = 0
@@ -103,7 +102,7 @@ def _cells(table: np.ndarray, copies: bool) -> list[tuple[int, int]]:
     return cells if copies else list({(c, keys[:, c, :, b].tobytes()): (c, b) for c, b in cells}.values())
 
 
-def _starts(table: np.ndarray, decoder: str, copies: bool) -> Iterator[np.ndarray]:
+def _starts(table: np.ndarray, decoder: DivergenceDecoder, copies: bool) -> Iterator[np.ndarray]:
     """Marginals to start from, as ``[class, side, c, a or b]``, side 0 being S and side 1 the rival."""
     truth = np.stack([table.sum(axis=3), table.sum(axis=2)], axis=1)
     halfway = np.sqrt(truth + 1e-3 * truth[::-1]).prod(axis=0) ** 0.8 * truth**0.2
@@ -116,7 +115,7 @@ def _starts(table: np.ndarray, decoder: str, copies: bool) -> Iterator[np.ndarra
             start[favoured, 1, c, b] *= 2
             start[1 - favoured, 1, c, b] /= 2
             yield start
-    for denominator in DENOMINATORS[decoder]:
+    for denominator in decoder.denominators:
         for c, b in cells:
             start = truth.copy()
             start[denominator, 1, c, b] *= 1e-4
@@ -133,7 +132,7 @@ class _Search:
     form, so nothing is lost.
     """
 
-    def __init__(self, table: np.ndarray, support: np.ndarray, decoder: str) -> None:
+    def __init__(self, table: np.ndarray, support: np.ndarray, decoder: DivergenceDecoder) -> None:
         self.table, self.decoder = table, decoder
         self.log_truth = log(table * support).reshape(2, -1)
         _, shared, side, _ = table.shape
@@ -161,7 +160,7 @@ class _Search:
         """
         laws, log_ratio = self.laws(tilts)
         marginals = np.maximum(laws @ self.design.T, TINY)
-        slopes = score_slopes(self.decoder, marginals)
+        slopes = self.decoder.slopes(marginals)
         roots = np.sqrt(np.maximum((marginals * slopes).sum(axis=0) @ self.sides, 0) + 1e-30)
         # Scale by the laws before dividing by the roots: a slope alone can be near overflow.
         pulls = [laws * (slopes[:, rows] @ self.design[rows]) for rows in self._halves()]

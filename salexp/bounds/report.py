@@ -15,7 +15,7 @@ from salexp.bounds.columns import (
 )
 from salexp.bounds.exponents import Exponents, exponents
 from salexp.bounds.upper import mld_floors
-from salexp.models.divergences import EXHAUSTIVE
+from salexp.decoders.base import Decoder
 from salexp.models.model import Model
 
 AT_N = tuple(name for name in COLUMNS if name.endswith(("bound", "rate", "printed")))
@@ -66,9 +66,7 @@ SECTIONS = {
 }
 
 
-def report(
-    model: Model, n: int | None, decoder: str, smoothing: float = 0.0, *, B: float | None = None
-) -> dict[str, Any]:
+def report(model: Model, n: int | None, decoder: Decoder, *, B: float | None = None) -> dict[str, Any]:
     """The constants, exponents, thresholds and bounds of one model and decoder.
 
     Parameters
@@ -76,8 +74,7 @@ def report(
     model : Model
     n : int or None
         Rows in each class. Without it there are no bounds at n, no rate c and no verdict.
-    decoder : str
-    smoothing : float
+    decoder : Decoder
     B : float, optional
         The least exponent over the range studied; by default this model's.
 
@@ -88,16 +85,16 @@ def report(
         rest on a ``numerical`` search, and ``notes`` on why values are missing. `SECTIONS` explains the keys.
     """
     d, k, held = model.d, model.k, assumptions(model)
-    found = _decoder_exponents(model, decoder, smoothing)
+    found = _decoder_exponents(model, decoder)
     B = found.least if B is None else B
     entropy, (entropy_p, entropy_q) = search_entropy(model), information.entropies(model).tolist()
     M = float(information.conditional_entropies(model).max()) / k
     converse_rate = 2 * (M + math.log(model.alphabet))
-    floors = mld_floors(model) if decoder in ("mld", "bayes") and not smoothing else {}
+    floors = mld_floors(model) if any(other.scores_information for other in decoder.bounded_by(model)) else {}
     log_g1 = 2 * k * math.log(model.alphabet)
     content = {
-        "decoder": decoder,
-        "smoothing": smoothing,
+        "decoder": decoder.name,
+        "smoothing": decoder.smoothing,
         "n": n,
         "d": d,
         "k": k,
@@ -108,7 +105,7 @@ def report(
         "entropy_p": entropy_p,
         "entropy_q": entropy_q,
         **vars(held),
-        **bounds(model, n or 1, decoder, smoothing),
+        **bounds(model, n or 1, decoder),
         **(dict.fromkeys(AT_N) if n is None else {}),
         "exponent": found.least,
         "exponent_by_overlap": list(found.by_overlap),
@@ -125,7 +122,7 @@ def report(
     content["verdict"], content["verdict_reason"] = _verdict(content)
     certified = [*CERTIFIED, "lower_bound"]
     numerical = [*FROM_EXPONENTS, "theorem3_bound", "theorem3_rate"]
-    proven = n and [upper.log_certified(n) for upper in applicable_upper_bounds(model, decoder, smoothing)]
+    proven = n and [upper.log_certified(n) for upper in applicable_upper_bounds(model, decoder)]
     is_proven = any(
         value is not None and value / math.log(10) <= content["log10_upper_bound"] for value in proven or ()
     )
@@ -135,7 +132,7 @@ def report(
     return content | {
         "certified": [key for key in certified if content[key] is not None],
         "numerical": [key for key in numerical if content[key] is not None],
-        "notes": _notes(model, content, found),
+        "notes": _notes(model, decoder, content, found),
     }
 
 
@@ -156,11 +153,11 @@ def describe(report: dict[str, Any]) -> str:
     return "\n".join([*lines, *([""] if report["notes"] else []), *report["notes"]])
 
 
-def _decoder_exponents(model: Model, decoder: str, smoothing: float) -> Exponents:
-    if smoothing:
-        return Exponents((None,) * model.k, None, "exponents belong to decoders without smoothing")
-    names = EXHAUSTIVE if decoder == "bayes" else (decoder,)
-    return max((exponents(model, name) for name in names), key=lambda found: found.least or 0.0)
+def _decoder_exponents(model: Model, decoder: Decoder) -> Exponents:
+    if not decoder.bounded_by(model):
+        return Exponents((None,) * model.k, None, decoder.why_unbounded())
+    candidates = (exponents(model, other) for other in decoder.bounded_by(model))
+    return max(candidates, key=lambda found: found.least or 0.0)
 
 
 def _verdict(content: dict[str, Any]) -> tuple[str | None, str | None]:
@@ -186,13 +183,13 @@ def _verdict(content: dict[str, Any]) -> tuple[str | None, str | None]:
     )
 
 
-def _notes(model: Model, content: dict[str, Any], found: Exponents) -> list[str]:
-    refusal = why_no_upper_bounds(model, content["decoder"], content["smoothing"])
+def _notes(model: Model, decoder: Decoder, content: dict[str, Any], found: Exponents) -> list[str]:
+    refusal = why_no_upper_bounds(model, decoder)
     notes = {
         f"No exponent: {found.reason}.": found.reason,
         f"No upper bounds: {refusal}.": refusal,
-        "The exponents are the best exhaustive decoder's; that of bayes is at least as large.": (
-            content["decoder"] == "bayes" and found.least is not None
+        f"The exponents are the best exhaustive decoder's; that of {decoder.name} is at least as large.": (
+            decoder not in decoder.bounded_by(model) and found.least is not None
         ),
         "No js: the salient table is too large to write out.": content["js"] is None,
         "No eta: the rivals are too many or too large to list.": content["eta"] is None,

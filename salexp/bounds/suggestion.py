@@ -6,9 +6,10 @@ import numpy as np
 
 from salexp.bounds.assumptions import assumptions
 from salexp.bounds.information import columns, conditionals, has_table, parent_laws, salient_kl
-from salexp.bounds.projection import DENOMINATORS, mld_floor
+from salexp.bounds.projection import mld_floor
 from salexp.bounds.rivals import informative_columns, log_rival_count, overlaps, split_table
-from salexp.models.divergences import EXHAUSTIVE
+from salexp.decoders.base import Decoder
+from salexp.decoders.exhaustive import DivergenceDecoder
 from salexp.models.model import Model
 
 FAINTEST = 1e-14
@@ -16,7 +17,7 @@ FAINTEST = 1e-14
 PATIENCE = 30
 
 
-def suggested_n(model: Model, decoder: str, error: float) -> int | None:
+def suggested_n(model: Model, decoder: Decoder, error: float) -> int | None:
     """Roughly the n at which the error has fallen to `error`, or None if P and Q do not differ.
 
     Each group of N rivals with exponent J asks for about (ln N + ln 1/error)/J rows, and `esd` and `esd_sym`
@@ -25,18 +26,18 @@ def suggested_n(model: Model, decoder: str, error: float) -> int | None:
     if model.k == model.d:
         return 1
     surprise = -math.log(error)
-    whole_tables = has_table(model) and (model.iid_noise or decoder in EXHAUSTIVE)
+    whole_tables = has_table(model) and (model.iid_noise or isinstance(decoder, DivergenceDecoder))
     cells = model.alphabet**model.k if whole_tables else model.alphabet**2
     groups = _rival_groups(model, decoder)
     needs = [_nats_needed(count, surprise, cells) / cost for count, cost in groups if cost > FAINTEST]
     if not needs:
         return None
     n = max(needs)
-    if whole_tables:
+    if whole_tables and isinstance(decoder, DivergenceDecoder):
         filling = (
             _rows_to_fill(model, kept, side, surprise)
             for kept in overlaps(model)
-            for side in DENOMINATORS.get(decoder, ())
+            for side in decoder.denominators
         )
         n = max([n, *(rows for rows in filling if rows < PATIENCE * n)])
     return max(1, round(n))
@@ -49,7 +50,7 @@ def _nats_needed(log_rivals: float, surprise: float, cells: int) -> float:
     return nats + math.sqrt((cells - 2) * union) / 4
 
 
-def _rival_groups(model: Model, decoder: str) -> list[tuple[float, float]]:
+def _rival_groups(model: Model, decoder: Decoder) -> list[tuple[float, float]]:
     """ln N and a rough J, for the groups of rivals that usually matter."""
     d, k = model.d, model.k
     if model.iid_noise and has_table(model):
@@ -64,7 +65,7 @@ def _rival_groups(model: Model, decoder: str) -> list[tuple[float, float]]:
         for column, parents in enumerate(parent_laws(model)[:k])
     ]
     weakest = min((cost for cost in costs if cost > FAINTEST), default=0.0)
-    if decoder == "tree":
+    if decoder.connected_sets:
         # Only neighbours of S can join a connected set.
         return [(math.log(1 + len(informative_columns(model))), weakest)]
     groups = [(math.log(k * (d - k)), weakest)]

@@ -12,6 +12,7 @@ from salexp.bounds.exponents import exponents
 from salexp.bounds.information import has_table
 from salexp.bounds.projection import mld_floor
 from salexp.bounds.rivals import log_rival_count, rivals, split_table
+from salexp.decoders.exhaustive import DivergenceDecoder
 from salexp.models.caching import by_model, by_rivals, by_table, cached
 from salexp.models.model import Model
 
@@ -69,7 +70,7 @@ class UpperBounds:
 
 
 @cached(by_model)
-def upper_bounds(model: Model, decoder: str) -> UpperBounds:
+def upper_bounds(model: Model, decoder: DivergenceDecoder) -> UpperBounds:
     """Everything about one exhaustive decoder's upper bounds that does not depend on n."""
     d, k = model.d, model.k
     found = exponents(model, decoder)
@@ -78,7 +79,7 @@ def upper_bounds(model: Model, decoder: str) -> UpperBounds:
         for kept, cost in enumerate(found.by_overlap)
         if cost is not None
     )
-    floors = mld_floors(model) if decoder == "mld" else {}
+    floors = mld_floors(model) if decoder.scores_information else {}
     certified_terms = tuple(
         (math.log(copies) + log_comb(d - k, k - kept), cost) for (kept, cost), copies in floors.items()
     )

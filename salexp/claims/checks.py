@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Callable
-from statistics import NormalDist
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
 from salexp.errors import unknown
-from salexp.estimators.tallies import clopper_pearson
+from salexp.estimators.registry import METHODS
 from salexp.plots.marks import log10_of, numbers
 
 if TYPE_CHECKING:
@@ -102,15 +101,9 @@ def less(
 
 def _intervals(rows: "pd.DataFrame", false_alarm: float) -> tuple[np.ndarray, np.ndarray]:
     """log10 of intervals that all cover at once, but for `false_alarm`. An exact row's has no width."""
-    tail, rate = false_alarm / (2 * len(rows)), log10_of(rows, "p_error")
-    low, high = rate.copy(), rate.copy()
-    for i, row in enumerate(rows.to_dict("records")):
-        if row["method"] == "plain":
-            with np.errstate(divide="ignore"):
-                low[i], high[i] = np.log10(clopper_pearson(row["errors"], row["trials"], tail))
-        elif row["method"] == "importance":
-            width = -NormalDist().inv_cdf(tail) * row["relative_error"] / math.log(10)
-            low[i], high[i] = rate[i] - width, rate[i] + width
+    tail = false_alarm / (2 * len(rows))
+    logs = [METHODS[row["method"]].log_interval(row, tail) for row in rows.to_dict("records")]
+    low, high = np.array(logs).T / math.log(10)
     return low, high
 
 

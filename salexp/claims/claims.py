@@ -5,18 +5,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, get_type_hints
 
+from salexp._util.keys import Settings
 from salexp._util.parameters import Names, NonNegative, OpenFraction, convert
 from salexp.claims.checks import TESTS, Finding
 from salexp.errors import InputError, unknown
-from salexp.planning.settings import Settings, flatten
-from salexp.planning.sweep import overridden, parts_of
+from salexp.planning.parts import flatten, overridden, parts_of
 from salexp.plots.view import View
 
 if TYPE_CHECKING:
     import pandas as pd
 
 # In the paper's order of argument.
-NAMES = (
+CLAIMS = (
     "proposition1",
     "proposition2",
     "theorem3",

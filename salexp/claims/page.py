@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from salexp._util.files import write_atomically
-from salexp.claims.claims import NAMES
+from salexp.claims.claims import CLAIMS
 from salexp.errors import InputError, notices
 
 MARK = "<!-- Written by `salexp figures`; edit the studies, not this page. -->"
@@ -96,7 +96,7 @@ def write_page(out: Path, fresh: Section) -> Path:
     content = json.dumps(asdict(fresh), indent=1, ensure_ascii=False)
     write_atomically(out / "figures" / f"{fresh.name}.json", f"{content}\n".encode())
     sections = [section for path in sorted((out / "figures").glob("*.json")) if (section := _read(path))]
-    sections.sort(key=lambda section: [*NAMES, section.name].index(section.name))
+    sections.sort(key=lambda section: [*CLAIMS, section.name].index(section.name))
     contents = _table(["claim", "verdict"], [[f"[{s.title}](#{quote(s.name)})", s.summary] for s in sections])
     text = "\n\n".join([MARK, INTRODUCTION.strip(), contents, *(section.markdown() for section in sections)])
     return write_atomically(out / "README.md", f"{text}\n".encode())

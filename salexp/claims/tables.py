@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from salexp.bounds.exponents import exponents
+from salexp.decoders.esd import SymmetricEsd
+from salexp.decoders.exhaustive import DivergenceDecoder
 from salexp.errors import InputError
 from salexp.estimators.cell import Cell
-from salexp.estimators.methods import advance, trials_at_once
-from salexp.estimators.tallies import Counts
-from salexp.models.divergences import chernoff, js, kl, score
+from salexp.estimators.plain import Counts, Plain
+from salexp.models.divergences import chernoff, js, kl
 
 MAX_SUBSET_COLUMNS = 10
 TIMED_SECONDS = 0.03
@@ -41,11 +42,15 @@ def least_exponents(cells: list[Cell]) -> Rows:
         {
             "decoder": cell.decoder.name,
             "k": cell.model.k,
-            "exponent": exponents(cell.model, cell.decoder.kind).least,
+            "exponent": _exponent(cell),
             "empty_cell_cost": -math.log1p(-(float(cell.model.alphabet) ** -cell.model.k)),
         }
         for cell in cells
     ]
+
+
+def _exponent(cell: Cell) -> float | None:
+    return exponents(cell.model, cell.decoder).least if isinstance(cell.decoder, DivergenceDecoder) else None
 
 
 def simplex(cells: list[Cell]) -> Rows:
@@ -66,7 +71,7 @@ def simplex(cells: list[Cell]) -> Rows:
         best = minimize(mld_term, [0, 0], method="Nelder-Mead", options={"xatol": 1e-9, "fatol": 1e-18})
         laws = {"p": p, "q": q, "w": softmax([0, *best.x])}
         terms = {
-            "esd_term": float(score("esd_sym", p, q)) / 2,
+            "esd_term": float(SymmetricEsd().score(p, q)) / 2,
             "mld_term": best.fun,
             "mld_score": float(js(p, q)),
         }
@@ -80,7 +85,7 @@ def agreement(cells: list[Cell]) -> Rows:
 
     Of the grid of δ by n it takes the least n at every δ, and the diagonal on which n rises as δ falls.
     """
-    from salexp.estimators.plain import replay
+    from salexp.estimators.trials import replay
 
     pairs: dict[tuple[Any, int], list[Cell]] = {}
     for cell in cells:
@@ -93,10 +98,10 @@ def agreement(cells: list[Cell]) -> Rows:
     for point in dict.fromkeys(paths["growing"] + paths["fixed"]):
         trials = pairs[point][0].stop.max_trials
         differ = sum(len({replay(c, i, halt).decoded for c in pairs[point]}) > 1 for i in range(trials))
-        found[point] = Counts(trials, differ).columns(0)
+        found[point] = Counts(trials=trials, errors=differ).columns(0)
         del found[point]["mean_overlap"]
     return [
-        {"path": path, "method": "plain", "family.delta": gap, "n": n, **found[gap, n]}
+        {"path": path, "method": Plain.name, "family.delta": gap, "n": n, **found[gap, n]}
         for path, points in paths.items()
         for gap, n in points
     ]
@@ -113,10 +118,10 @@ def timing(cells: list[Cell]) -> Rows:
 def _seconds(cell: Cell) -> float:
     def spent(count: int) -> float:
         start = time.thread_time()
-        trials = advance(cell, 0, count, 0, np.zeros(1, np.uint8)).trials
+        trials = cell.method.advance(cell, 0, count, cell.method.tally(), np.zeros(1, np.uint8)).trials
         return (time.thread_time() - start) / trials
 
-    count = trials_at_once(cell)
+    count = cell.method.trials_at_once(cell)
     first = spent(count)  # it may include compiling
     while (each := spent(count)) * count < TIMED_SECONDS:
         count *= 4

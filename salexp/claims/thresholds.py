@@ -44,7 +44,7 @@ def check_thresholds(names: tuple[str, ...]) -> None:
 
 
 def with_thresholds(rows: "pd.DataFrame", cells: list[Cell], names: tuple[str, ...]) -> "pd.DataFrame":
-    reports = {c.key: report(c.model, c.n, c.decoder.kind, c.decoder.smoothing) for c in cells if names}
+    reports = {c.key: report(c.model, c.n, c.decoder) for c in cells if names}
     return rows.assign(**{name: [_value(name, reports[key]) for key in rows["cell"]] for name in names})
 
 

@@ -8,50 +8,50 @@ import shlex
 import sys
 from pathlib import Path
 
+from salexp._util.cores import JOBS
+from salexp._util.keys import Key, read
 from salexp._util.parameters import Names
-from salexp.api.figures import Experiment
-from salexp.claims.claims import NAMES, quickened
-from salexp.claims.page import check_page, write_page
-from salexp.cli.config import find_study, load_study, parse_overrides, with_groups
+from salexp.api import run
+from salexp.api.figures import Study, figures
+from salexp.claims.claims import CLAIMS, quickened
+from salexp.cli.config import parse_overrides, with_groups
+from salexp.cli.studies import find_study, load_study
 from salexp.errors import InputError, unknown
-from salexp.planning.schema import CELL_KEYS, GROUPS, JOBS, VIEW_KEYS, Key
-from salexp.planning.settings import check_keys, read
-from salexp.planning.sweep import overridden
+from salexp.planning.groups import check_keys
+from salexp.planning.parts import overridden
 
-OWN_KEYS = {"only": Key(Names, NAMES), "quick": Key(bool, False), "out": Key(Path, Path("results"))}
-KEYS = OWN_KEYS | {"jobs": JOBS}
+_OWN_KEYS = {"only": Key(Names, CLAIMS), "quick": Key(bool, False), "out": Key(Path, Path("results"))}
+KEYS = _OWN_KEYS | {"jobs": JOBS}
 # These change no figure, and may hold a path or an address that the page must not.
 _UNSHOWN = ("only", "out", "jobs", "backend")
 
 
 def main(arguments: list[str]) -> int:
     command = parse_overrides(arguments)
-    check_keys(command.settings, [*KEYS, *CELL_KEYS, *VIEW_KEYS], GROUPS)
+    check_keys(
+        command.settings, [*KEYS, *(key for key in run.KEYS if key not in run.SAVED_OPTIONS)], run.GROUPS
+    )
     options = read(command.settings, KEYS)
-    overrides = {key: value for key, value in command.settings.items() if key not in OWN_KEYS}
     if not options["only"]:
-        raise InputError(f"only= names no figure. Choices: {', '.join(NAMES)}")
-    check_page(options["out"])
-    experiments = {}
-    for name in options["only"]:
-        if name not in NAMES and not Path(name).expanduser().is_file():
-            raise unknown("figure", name, NAMES)
-        path = find_study(name)
-        study, folders = load_study(path), (*command.folders, path.parent)
-        settings = with_groups(
-            overridden(quickened(study) if options["quick"] else study, overrides), folders
-        )
-        experiments[Path(name).name] = Experiment.of(path.stem, settings, folders)
+        raise InputError(f"only= names no figure. Choices: {', '.join(CLAIMS)}")
+    overrides = {key: value for key, value in command.settings.items() if key not in _OWN_KEYS}
     shown = [word for word in arguments if "=" in word and not word.lstrip("+").startswith(("-", *_UNSHOWN))]
-    surprised = False
-    for name, experiment in experiments.items():
-        section = experiment.reproduce(
-            options["out"], shlex.join(["salexp", "figures", f"only={name}", *shown])
+    studies = []
+    for name in dict.fromkeys(options["only"]):
+        if name not in CLAIMS and not Path(name).expanduser().is_file():
+            raise unknown("figure", name, CLAIMS)
+        path = find_study(name)
+        settings, folders = load_study(path), (*command.folders, path.parent)
+        settings = with_groups(
+            overridden(quickened(settings) if options["quick"] else settings, overrides), folders
         )
-        page = write_page(options["out"], section)
+        line = shlex.join(["salexp", "figures", f"only={Path(name).name}", *shown])
+        studies.append(Study(name=path.stem, settings=settings, folders=folders, command=line))
+    status = 0
+    for section in figures(studies, options["out"]):
         print(f"{section.name:<14}{section.summary}", flush=True)
         for surprise in section.surprises:
             print(f"salexp: {section.name}: {surprise}", file=sys.stderr)
-            surprised = True
-    print(page)
-    return int(surprised)
+            status = 1
+    print(options["out"] / "README.md")
+    return status

@@ -3,15 +3,17 @@
 import importlib
 import logging
 import os
+import signal
 import sys
 
+from salexp._util.signals import interrupt
 from salexp.errors import InputError, RunError, notices, unknown
 
 VERBS = {
     "run": "measure error rates over a sweep, and plot them beside the bounds",
     "plot": "redraw stored results, without sampling",
     "theory": "print a model's constants, exponents, thresholds and verdict",
-    "samplesize": "find the least n at which the error falls to a target",
+    "samplesize": "find the n from which the error stays under a target",
     "figures": "draw and check every claim of the paper",
     "decode": "find the k columns that tell two classes apart in your own data",
     "merge": "join the results of several folders",
@@ -36,6 +38,9 @@ HELP = ("-h", "--help", "help")
 def main() -> None:
     # salexp spreads its own work over `jobs`; BLAS threads on top of that only get in the way.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Output that is sent to a file would otherwise take the system's encoding, which may lack η or ≤.
+    sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    signal.signal(signal.SIGTERM, interrupt)
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("salexp: %(message)s"))
     notices.addHandler(handler)

@@ -3,16 +3,23 @@
 import json
 import math
 from collections.abc import Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Literal
 
+from salexp._util.keys import Key, Settings, read
 from salexp._util.parameters import show
+from salexp.api.run import Results
 from salexp.errors import notices
+from salexp.storage.columns import NAMES, RESULTS
 
-if TYPE_CHECKING:
-    import pandas as pd
-
+FORMAT = {"format": Key(Literal["text", "json"], "text")}
 _SHOWN = ("trials", "errors", "p_error", "ci_low", "ci_high", "theorem3_bound", "theorem5_bound")
+
+
+def wants_json(settings: Settings) -> bool:
+    """Take `format`, which is the command line's own key, out of the settings."""
+    form = read(settings, FORMAT)["format"]
+    settings.pop("format", None)
+    return form == "json"
 
 
 def print_json(content: Any) -> None:
@@ -29,31 +36,20 @@ def print_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     print("\n".join(lines))
 
 
-def show_results(frame: "pd.DataFrame", settings: dict[str, Any], out: Path, plot: bool) -> None:
-    """Print the table, draw it, and say where the files are."""
-    print_results(frame)
-    files = [out / "results.csv"]
-    if plot:
-        from salexp.api.plot import save_plots
-
-        files += save_plots(frame, settings, out)
-    notices.info(f"wrote {', '.join(map(str, files))}")
-
-
-def print_results(frame: "pd.DataFrame") -> None:
-    """The main columns of the table. `row` is what `salexp replay` takes."""
-    from salexp.storage.columns import NAMES, RESULTS
-
+def print_results(results: Results) -> None:
+    """The main columns of the table, and where the files are. `row` is what `salexp replay` takes."""
+    frame = results.frame
     extra = [name for name in frame if name not in (*NAMES, *RESULTS)]
     varying = [name for name in ("method", "seed") if frame[name].nunique() > 1]
     names = ["family", "decoder", *extra, *varying, "n", "d", "k"]
-    names += [name for name in _SHOWN if frame[name].notna().any()] + ["status"] * bool(
-        (frame["status"] != "done").any()
-    )
+    names += [name for name in _SHOWN if frame[name].notna().any()]
+    if (frame["status"] != "done").any():
+        names.append("status")
     table = frame.astype(object).where(frame.notna(), None).to_dict("list")
     powers = {name: table.get(f"log10_{name}", [None] * len(frame)) for name in names}
     columns = [list(map(number_text, table[name], powers[name])) for name in names]
     print_columns(["row", *names], [[str(i), *row] for i, row in enumerate(zip(*columns, strict=True))])
+    notices.info(f"wrote {', '.join(map(str, results.files))}")
 
 
 def number_text(value: Any, log10: float | None = None) -> str:

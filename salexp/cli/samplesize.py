@@ -1,4 +1,4 @@
-"""Find the least n at which the error falls to `target`, with a 95% interval.
+"""Find the n from which the error stays under `target`, with a 95% interval.
 
 Beside it stand the n that the lower bound makes necessary and the n that the upper bound makes sufficient.
 The decoder is mld unless given. target, d, k, ratio, seed and the groups' keys sweep; JSON is then a list.
@@ -6,27 +6,26 @@ The decoder is mld unless given. target, d, k, ratio, seed and the groups' keys 
 
 from salexp.api import samplesize
 from salexp.cli.config import parse_for
-from salexp.cli.output import number_text, print_columns, print_json
-from salexp.planning.schema import FORMAT
-from salexp.planning.settings import read
-from salexp.storage.table import telling
+from salexp.cli.output import FORMAT, number_text, print_columns, print_json, wants_json
+from salexp.storage.table import distinguishing_keys
 
 GROUPS = samplesize.GROUPS
-KEYS = samplesize.KEYS | {"format": FORMAT}
-_FOUND = ("n", "n_low", "n_high", "n_necessary", "n_sufficient", "method", "trials")
+KEYS = samplesize.KEYS | FORMAT
+_SHOWN = ("target", "n", "n_low", "n_high", "n_necessary", "n_sufficient", "method", "trials")
+_IN_NOTES = ("n_dip", "n_checked", "note")
 
 
 def main(arguments: list[str]) -> None:
     command = parse_for(arguments, KEYS, GROUPS)
-    form = read(command.settings, {"format": FORMAT})["format"]
-    command.settings.pop("format", None)
-    answers = samplesize.sample_sizes(command.settings, command.folders)
-    if form == "json":
+    as_json = wants_json(command.settings)
+    answers = samplesize.samplesize(command.settings, command.folders)
+    if as_json:
         print_json(answers if len(answers) > 1 else answers[0])
         return
-    extra = [key for key in telling(answers) if key not in (*_FOUND, "note", "target")]
-    seeds = ["seed"] * (len({answer["seed"] for answer in answers}) > 1)
-    names = ["family", "decoder", *extra, *seeds, "d", "k", "target", *_FOUND]
+    swept = [key for key in distinguishing_keys(answers) if key not in (*_SHOWN, *_IN_NOTES)]
+    if len({answer["seed"] for answer in answers}) > 1:
+        swept.append("seed")
+    names = ["family", "decoder", *swept, "d", "k", *_SHOWN]
     print_columns(names, [[number_text(answer.get(name)) for name in names] for answer in answers])
     for row, answer in enumerate(answers, 1):
         if answer["note"]:

@@ -1,33 +1,32 @@
 """A verb's --help, made from its docstring and its keys."""
 
 import textwrap
+from collections.abc import Iterable
 from types import ModuleType
-from typing import Any
 
 from salexp._util.parameters import show
-from salexp.planning.schema import GROUPS
-from salexp.planning.settings import REQUIRED, keywords_of
+from salexp.planning.groups import REQUIRED, keywords_of
 
 
 def usage(verb: str, module: ModuleType) -> str:
     lines = [f"usage: salexp {verb} [KEY=VALUE ...]", "", module.__doc__ or "", "keys, with their defaults:"]
     lines.append(_wrap(_with_default(key, default) for key, (_, default) in module.KEYS.items()))
     for group in getattr(module, "GROUPS", ()):
-        lines.append(f"\n{group}, and the keys of each:")
-        for name, function in GROUPS[group].members.items():
+        lines.append(f"\n{group.name}, and the keys of each:")
+        for name, function in group.members.items():
             keys = (
-                _with_default(f"{group}.{key}", default)
+                _with_default(f"{group.name}.{key}", default)
                 for key, (_, default) in keywords_of(function).items()
             )
             lines.append(_wrap([f"{name:<12}", *keys], 15))
     return "\n".join(lines)
 
 
-def _with_default(key: str, default: Any) -> str:
+def _with_default(key: str, default: object) -> str:
     return f"{key}={'(required)' if default is REQUIRED else show(default)}"
 
 
-def _wrap(words: Any, indent: int = 2) -> str:
+def _wrap(words: Iterable[str], indent: int = 2) -> str:
     return textwrap.fill(
         " ".join(words), 100, initial_indent="  ", subsequent_indent=" " * indent, break_on_hyphens=False
     )

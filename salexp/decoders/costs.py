@@ -1,73 +1,77 @@
 """What one decoding costs, from its sizes alone, and the limits on that."""
 
-import math
+from dataclasses import dataclass
 from decimal import Decimal
+from typing import NamedTuple
 
 from salexp._util.parameters import show
-from salexp.decoders.catalogue import EXHAUSTIVE, Decoder
 from salexp.errors import InputError
-from salexp.models.model import table_cells
 
 MAX_CANDIDATES = 10**11
 MAX_BYTES = 2 << 30
-MAX_ORDERING_CELLS = 2_000_000
 BYTES_PER_WORD_OF_LANES = 256
 
 
-def words_in(rows: int) -> int:
-    return rows // 32 + 2
+class SearchSize(NamedTuple):
+    """A search for `k` of `d` columns. `rows` counts both classes, and is 0 where only counts are held."""
+
+    alphabet: int
+    d: int
+    k: int
+    rows: int
+
+    @property
+    def words(self) -> int:
+        """The 32-bit words in one bit plane."""
+        return self.rows // 32 + 2
 
 
-def strata_of(decoder: Decoder, alphabet: int, k: int, rows: int) -> int:
-    if decoder.kind in EXHAUSTIVE:
-        return alphabet ** max(k - 2, 0)
-    return min(alphabet ** min(k - 1, 64), rows) if decoder.kind == "greedy" else 1
+@dataclass(frozen=True, kw_only=True)
+class Work:
+    """What a decoder does in one search. Its time and memory follow from this."""
+
+    size: SearchSize
+    tables: int  # how many it scores
+    counted_columns: int = 1  # of a table, by popcounts; the others split the rows into strata
+    strata: int = 1
+    readings: int = 1  # how often scoring reads each cell
+    idle_lanes: float = 32  # in a pass over the columns
+    copies: int = 1  # of the sample, whole or split
+    bytes_per_column: int = 16  # beside those copies
+
+    @property
+    def seconds(self) -> float:
+        """A rough time on one core. It never reads a clock, so budgets based on it are reproducible."""
+        idling = 1 + self.idle_lanes / self.size.d
+        return self.tables * idling * self.table_seconds(self.size.words + self.strata)
+
+    def table_seconds(self, words: float) -> float:
+        """The time to count and score one table, if a plane has that many words."""
+        alphabet = self.size.alphabet
+        cells = self.strata * alphabet**self.counted_columns * self.readings
+        return 1e-9 * (0.17 * cells + 0.014 * words * (alphabet - 1) ** self.counted_columns)
+
+    @property
+    def bytes(self) -> int:
+        size = self.size
+        planes = (size.d // 64 + 1) * (size.alphabet - 1) + 1
+        words = planes * (size.words + 4 * self.strata) * self.copies
+        return words * BYTES_PER_WORD_OF_LANES + size.d * self.bytes_per_column
 
 
-def search_seconds(decoder: Decoder, alphabet: int, d: int, k: int, rows: int) -> float:
-    """A rough time for decoding one data set."""
-    strata = strata_of(decoder, alphabet, k, rows)
-    # A block's lanes idle where they come before the set's other columns.
-    idle = 1 + 40 * min(k, 6) ** 1.5 / d if decoder.kind in EXHAUSTIVE else 1 + 32 / d
-    return (
-        decoder.candidates(d, k) * idle * table_seconds(decoder, alphabet, k, strata, words_in(rows) + strata)
-    )
-
-
-def table_seconds(decoder: Decoder, alphabet: int, k: int, strata: int, words: float) -> float:
-    counted = 2 if decoder.kind == "tree" or (decoder.kind in EXHAUSTIVE and k > 1) else 1
-    cells = strata * alphabet**counted * (math.factorial(k) if decoder.kind == "bayes" else 1)
-    return 1e-9 * (0.17 * cells + 0.014 * words * (alphabet - 1) ** counted)
-
-
-def search_bytes(decoder: Decoder, alphabet: int, d: int, k: int, rows: int) -> int:
-    strata, blocks = strata_of(decoder, alphabet, k, rows), d // 64 + 1
-    copies = k - 1 if decoder.kind in EXHAUSTIVE else 3 * (decoder.kind == "greedy")
-    planes = (blocks * (alphabet - 1) + 1) * (words_in(rows) + 4 * strata) * max(copies, 1)
-    per_column = {"tree": 48 * (k + 3), "plugin": rows * (alphabet + 2)}.get(decoder.kind, 16)
-    return planes * BYTES_PER_WORD_OF_LANES + d * per_column
-
-
-def check_search(
-    decoder: Decoder, alphabet: int, d: int, k: int, rows: int, way_out: str, extra_bytes: int = 0
-) -> None:
-    """Refuse a decoding that is past the limits of sets or memory."""
-    if (candidates := decoder.candidates(d, k)) > MAX_CANDIDATES:
+def check_candidates(decoder: str, work: Work, way_out: str) -> None:
+    if work.tables > MAX_CANDIDATES:
         raise InputError(
-            f"{decoder.name} would score {Decimal(candidates):.2e} sets at d={show(d)}, k={k}, past the "
-            f"limit of {MAX_CANDIDATES:.0e}; {way_out}"
+            f"{decoder} would score {Decimal(work.tables):.2e} sets at d={show(work.size.d)}, "
+            f"k={work.size.k}, past the limit of {MAX_CANDIDATES:.0e}; {way_out}"
         )
-    if decoder.kind in EXHAUSTIVE:
-        cells = table_cells(alphabet, k)
-        if decoder.kind == "bayes" and math.factorial(k) * cells > MAX_ORDERING_CELLS:
-            raise InputError(
-                f"bayes would read {math.factorial(k)} orderings of {cells} cells at k={k}, past the "
-                f"limit of {MAX_ORDERING_CELLS} in all; lower k, or use decoder=mld"
-            )
-    if (needed := search_bytes(decoder, alphabet, d, k, rows) + extra_bytes) > MAX_BYTES:
+
+
+def check_memory(needed: int, what: str, way_out: str) -> None:
+    if needed > MAX_BYTES:
         raise InputError(
-            f"d={show(d)} columns need {needed / 2**30:.3g} GiB for each worker, past "
-            f"the limit of {MAX_BYTES >> 30} GiB; {way_out}"
+            f"{what} need {needed / 2**30:.3g} GiB for each worker, past the limit of "
+            f"{MAX_BYTES >> 30} GiB; {way_out}"
         )
 
 

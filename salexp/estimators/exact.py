@@ -1,184 +1,105 @@
-"""The exact error probability for k = 1 with iid noise, by enumerating the types of one column.
-
-The salient column's score competes with d − 1 independent noise scores, so d enters only as a power.
-"""
+"""`method=exact`: for k = 1 with iid noise, a sum over all the tables that one column can have."""
 
 import math
 from dataclasses import dataclass
-from itertools import chain, combinations
+from typing import Self, cast
 
 import numpy as np
 
 from salexp._util.numerics import least_n
 from salexp._util.parameters import show
-from salexp.decoders.ties import TIE
-from salexp.errors import InputError
-from salexp.models.caching import by_laws, cached
-from salexp.models.divergences import EXHAUSTIVE, score
-from salexp.models.model import Model, log_law
+from salexp.decoders.exhaustive import ExhaustiveDecoder
+from salexp.estimators.base import TAIL, Columns, Method, Tally, rate_columns
+from salexp.estimators.cell import Cell, Problem, Stop
+from salexp.estimators.enumeration import exact_log_error
 
-DECODERS = (*EXHAUSTIVE, "bayes")
 MAX_PAIRS = 27_000_000
 MAX_PAIR_CELLS = 110_000_000
-BLOCK_CELLS = 1 << 15
-# Terms this many nats below the largest cannot change the sum, even MAX_PAIRS of them.
-NEGLIGIBLE = 55.0
+BYTES_PER_PAIR = 56
 
 
-@dataclass(frozen=True, eq=False)
-class Spectrum:
-    """For each distinct score, the log-chances that S has it, and that a noise column ties it or beats it."""
+@dataclass(frozen=True, kw_only=True)
+class ExactError(Tally):
+    """Its one "trial" is the computation."""
 
-    salient: np.ndarray
-    tied: np.ndarray
-    beaten: np.ndarray
+    log_error: float | None = None  # None if the decoder never errs
 
-    def relevant(self, keep: np.ndarray) -> "Spectrum":
-        return Spectrum(self.salient[keep], self.tied[keep], self.beaten[keep])
+    def done(self, stop: Stop) -> bool:
+        return self.trials > 0
 
-    def rough_log_terms(self, d: int) -> np.ndarray:
-        """Each score's share of the error, to within a factor of 4."""
-        terms = np.maximum(self.tied, self.beaten)
-        terms += math.log(d - 1)
-        np.minimum(terms, 0, out=terms)
-        terms += self.salient
-        return terms
+    def within(self, stop: Stop) -> bool:
+        return True
 
+    def trials_left(self, stop: Stop) -> float:
+        return 1 - self.trials
 
-def exact_refusal(model: Model, n: int, decoder: str, n_q: int | None = None) -> str | None:
-    """Why `exact_log_error` does not apply and what would work, or None if it applies."""
-    rare = model.iid_noise and decoder in EXHAUSTIVE
-    instead = f"use method=plain{' or method=importance' if rare else ''}"
-    if model.k != 1:
-        return f"method=exact needs k=1, not k={model.k}; {instead}"
-    if not model.iid_noise:
-        return f"method=exact needs iid noise in every other column, which this family lacks; {instead}"
-    if decoder not in DECODERS:
-        return f"method=exact needs one of the decoders {', '.join(DECODERS)}, not {decoder}; or {instead}"
-    if model.d > 1 and _too_large(model.alphabet, n, n_q or n):
-        largest = (least_n(lambda rows: _too_large(model.alphabet, rows, rows)) or 1) - 1
-        return (
-            f"method=exact reaches n={largest} with {model.alphabet} symbols, "
-            f"not n={show(max(n, n_q or n))}; lower n, or {instead}"
-        )
-    return None
+    def extended(self, outcome: Self, stop: Stop) -> Self:
+        return outcome
+
+    def __add__(self, other: Self) -> Self:
+        return self if self.trials else other
+
+    def columns(self, k: int, tail: float = TAIL) -> Columns:
+        if not self.trials:
+            return {}
+        log = -math.inf if self.log_error is None else self.log_error
+        return {**rate_columns(log, log, log), "mean_overlap": k - math.exp(log)}
 
 
-def exact_log_error(
-    model: Model, n: int, decoder: str, smoothing: float = 0.0, n_q: int | None = None
-) -> float:
-    """The natural logarithm of the error probability; −∞ if the decoder never errs.
+class Exact(Method):
+    name = "exact"
+    tally = ExactError
+    is_exact = True
+    takes_any_d = True
+    slowest_default_trial = 1.0
 
-    If a noise column beats the salient column's score with chance g and ties it with chance t, the decoder
-    succeeds with chance ((1−g)^d − (1−g−t)^d)/(d·t). The error averages the rest over that score.
+    def lacks(self, problem: Problem) -> str | None:
+        model = problem.model
+        if model.k != 1:
+            return f"needs k=1, not k={model.k}"
+        if not model.iid_noise:
+            return "needs iid noise in every other column, which this family lacks"
+        if not isinstance(problem.decoder, ExhaustiveDecoder):
+            return f"needs an exhaustive decoder such as esd or mld, not {problem.decoder.name}"
+        if model.d > 1 and _too_large(model.alphabet, problem.n, problem.n_q):
+            largest = (least_n(lambda rows: _too_large(model.alphabet, rows, rows)) or 1) - 1
+            rows = max(problem.n, problem.n_q)
+            return f"reaches n={largest} with {model.alphabet} symbols, not n={show(rows)}"
+        return None
 
-    Parameters
-    ----------
-    model : Model
-        With k = 1 and iid noise.
-    n : int
-        Rows from P, and from Q unless `n_q` is given.
-    decoder : {"esd", "esd_sym", "mld", "bayes"}
-    smoothing : float
-        Pseudo-rows for each class; only `esd` and `esd_sym` use them.
-    n_q : int, optional
-    """
-    if refusal := exact_refusal(model, n, decoder, n_q):
-        raise InputError(refusal)
-    if model.d == 1:
-        return -math.inf
-    spectrum = _spectrum(model, (n, n_q or n), decoder, smoothing if decoder in ("esd", "esd_sym") else 0.0)
-    if not len(spectrum.salient):
-        return -math.inf
-    rough = spectrum.rough_log_terms(model.d)
-    spectrum = spectrum.relevant(rough > rough.max() - NEGLIGIBLE)
-    terms = spectrum.salient + _log_loss(spectrum.tied, spectrum.beaten, float(model.d))
-    return min(0.0, float(terms.max() + np.log(np.exp(terms - terms.max()).sum())))
+    def check_size(self, problem: Problem, way_out: str) -> None:
+        """The limit on n in `lacks` keeps it within the limit on memory."""
+
+    def seconds_per_trial(self, problem: Problem) -> float:
+        return 2e-7 * _pairs(problem.model.alphabet, problem.rows // 2, problem.rows // 2)
+
+    def bytes(self, problem: Problem) -> int:
+        return BYTES_PER_PAIR * _pairs(problem.model.alphabet, problem.n, problem.n_q)
+
+    def default_trials(self, problem: Problem) -> int:
+        return 1
+
+    def advance(self, cell: Cell, first: int, count: int, so_far: Tally, halt: np.ndarray) -> ExactError:
+        log_error = exact_log_error(cell.model, cell.n, cast(ExhaustiveDecoder, cell.decoder), cell.n_q)
+        return ExactError(trials=1, log_error=log_error if log_error > -math.inf else None)
+
+    def log_interval(self, row: Columns, tail: float) -> tuple[float, float]:
+        # An error of exactly 0 has no logarithm in the table.
+        log = row["log10_p_error"] * math.log(10) if row["log10_p_error"] <= 0 else -math.inf
+        return log, log
+
+    def preference(self, error: float) -> float:
+        return 3
+
+    def trials_per_error(self, error: float) -> float:
+        return 0
+
+
+def _pairs(alphabet: int, n_p: int, n_q: int) -> int:
+    """How many tables one column can have."""
+    return math.comb(n_p + alphabet - 1, alphabet - 1) * math.comb(n_q + alphabet - 1, alphabet - 1)
 
 
 def _too_large(alphabet: int, n_p: int, n_q: int) -> bool:
-    pairs = math.comb(n_p + alphabet - 1, alphabet - 1) * math.comb(n_q + alphabet - 1, alphabet - 1)
+    pairs = _pairs(alphabet, n_p, n_q)
     return pairs > MAX_PAIRS or pairs * alphabet > MAX_PAIR_CELLS
-
-
-def _log_loss(log_tied: np.ndarray, log_beaten: np.ndarray, d: float) -> np.ndarray:
-    """ln P(some noise column wins): it scores more, or none does and it wins the draw among the tied."""
-    rivals = d - 1
-    with np.errstate(divide="ignore", over="ignore", invalid="ignore"):
-        beaten = np.exp(np.minimum(log_beaten, 0))
-        # The hazard is −ln P(no column scores more). Tiny chances stay logarithms, as they may underflow.
-        log_hazard = math.log(rivals) + np.where(log_beaten < -40, log_beaten, np.log(-np.log1p(-beaten)))
-        hazard = np.exp(log_hazard)
-        log_outscored = np.where(log_hazard < -40, log_hazard, np.log(-np.expm1(-hazard)))
-        log_tie = np.fmin(log_tied - np.log1p(-beaten), 0)
-        tie = np.exp(log_tie)
-        # The closed form cancels when ties are rare; its series does not.
-        series = 1 - (d - 2) * tie / 3 * (1 - (d - 3) * tie / 4 * (1 - (d - 4) * tie / 5))
-        log_draw_lost = np.where(
-            d * tie < 1e-3,
-            math.log(rivals / 2) + log_tie + np.log(series),
-            np.log1p(np.expm1(d * np.log1p(-tie)) / (d * tie)),
-        )
-        return np.logaddexp(log_outscored, log_draw_lost - hazard)
-
-
-@cached(by_laws, size=2)
-def _spectrum(model: Model, rows: tuple[int, int], decoder: str, smoothing: float) -> Spectrum:
-    types = [_types(n, model.alphabet) for n in rows]
-    salient = [_log_chances(counts, law) for counts, law in zip(types, model.salient, strict=True)]
-    noise = [_log_chances(counts, model.noise) for counts in types]
-    if decoder == "bayes":
-        scores = _log_likelihood_ratios(salient, noise) / sum(rows)
-    else:
-        p, q = (
-            (counts + smoothing / model.alphabet) / (n + smoothing)
-            for counts, n in zip(types, rows, strict=True)
-        )
-        scores = _pair_scores(decoder, p, q, rows[0] / sum(rows))
-    # The arrays have an entry for every pair of types, so each is dropped as soon as it can be.
-    order = scores.argsort()[::-1].astype(np.int32)
-    scores = scores[order]
-    starts = np.flatnonzero(np.append(True, scores[1:] < scores[:-1] - TIE))
-    del scores
-    own, tied = (
-        np.logaddexp.reduceat(np.add.outer(*logs).ravel()[order], starts) for logs in (salient, noise)
-    )
-    del order, starts
-    beaten = np.full_like(tied, -np.inf)
-    np.logaddexp.accumulate(tied[:-1], out=beaten[1:])
-    spectrum = Spectrum(own, tied, beaten)
-    # The error only grows with d, so a score that is negligible beside it at d = 2 always is.
-    floor = spectrum.rough_log_terms(2).max() - NEGLIGIBLE
-    return spectrum.relevant((own > floor) & ((tied > -np.inf) | (beaten > -np.inf)))
-
-
-def _types(n: int, alphabet: int) -> np.ndarray:
-    """Every way to share `n` rows among the symbols, by stars and bars."""
-    slots = n + alphabet - 1
-    bars = np.fromiter(chain.from_iterable(combinations(range(slots), alphabet - 1)), dtype=np.int32)
-    return np.diff(bars.reshape(-1, alphabet - 1), prepend=-1, append=slots) - 1
-
-
-def _log_chances(types: np.ndarray, law: np.ndarray) -> np.ndarray:
-    """The multinomial log-probability of each type."""
-    log_factorial = np.array([math.lgamma(count + 1) for count in range(types[0].sum() + 1)])
-    log_sequence = (types * np.where(types > 0, log_law(law), 0)).sum(axis=1)
-    return log_factorial[-1] - log_factorial[types].sum(axis=1) + log_sequence
-
-
-def _log_likelihood_ratios(salient: list[np.ndarray], noise: list[np.ndarray]) -> np.ndarray:
-    with np.errstate(invalid="ignore"):
-        ratios = np.add.outer(salient[0] - noise[0], salient[1] - noise[1]).ravel()
-    # An undefined ratio belongs to a pair of types that no column can have.
-    ratios[np.isnan(ratios)] = -np.inf
-    return ratios
-
-
-def _pair_scores(decoder: str, p: np.ndarray, q: np.ndarray, share: float) -> np.ndarray:
-    """The score of every pair of laws, in blocks that fit the processor's cache."""
-    scores = np.empty((len(p), len(q)))
-    # With symbols slowest in memory, NumPy's inner loops run over the many types and not the few symbols.
-    p, q, block = np.asfortranarray(p), np.asfortranarray(q), max(1, BLOCK_CELLS // q.size)
-    for first in range(0, len(p), block):
-        scores[first : first + block] = score(decoder, p[first : first + block, None], q, share=share)
-    return scores.ravel()

@@ -1,135 +1,150 @@
-"""Importance sampling of errors too rare to wait for.
-
-An error needs at least one rival that scores as much as S. If N do, each takes 1/N of the blame, so
-
-    p = Σ over rivals T of E[1(T scores at least as much as S) · 1(the decoder errs) / N].
-
-A trial draws a kind of rival and the tables of it and of S from a mixture of tilted laws, and is weighted
-against the whole mixture. Only where the rival reaches S are the other columns drawn and searched for N.
-A pilot run, which is then discarded, tunes the mixture's shares; so the estimate is unbiased.
-"""
+"""`method=importance`: weighted trials, for errors too rare to wait for. `weighing` draws them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from salexp._util.numerics import log
-from salexp.decoders.ties import TIE
-from salexp.estimators.cell import Cell
-from salexp.estimators.census import census
-from salexp.estimators.proposals import Rival, rivals_of
-from salexp.estimators.tallies import BATCH, Weights
-from salexp.models.caching import cached
-from salexp.models.divergences import score
+from salexp._util.parameters import show
+from salexp.bounds.exponents import MAX_MINIMISER_CELLS
+from salexp.decoders.costs import round_budget
+from salexp.decoders.exhaustive import DivergenceDecoder
+from salexp.estimators.base import TAIL, Columns, Method, Tally, rate_columns
+from salexp.estimators.cell import Cell, Problem, Stop
+from salexp.estimators.costs import check_simulation, trial_bytes, trial_seconds
+from salexp.estimators.intervals import log_normal
 
-PILOT_ROUNDS = (2048, 2048, 4096, 8192, 16384, 16384, 16384, 16384)
-PILOT_EFFECTIVE_TRIALS = 40
-_PILOT, _TRIALS = range(2)
-
-
-@dataclass(frozen=True)
-class _Errors:
-    """The trials of one kind of rival that ended in an error."""
-
-    log_weights: np.ndarray
-    missed: np.ndarray
-    blame: np.ndarray  # [trial, component]: the chance that each component drew it
+# Trials are drawn, and a cell decides whether to stop, this many at a time.
+BATCH = 2048
+MAX_IMPORTANCE_ROWS = 100_000
+# Short of these, a few trials carry the weight and their spread cannot be trusted.
+MIN_WEIGHTED_ERRORS = 200
+MAX_WEIGHT_SHARE = 0.05
+MAX_RELATIVE_ERROR = 0.3
+# Above this error, plain trials are quicker.
+PREFERRED_BELOW = 2e-3
 
 
-def weigh(cell: Cell, first: int, count: int, halt: np.ndarray) -> list[Weights]:
-    """A tally for each batch of the `count` trials from number `first` on."""
-    tallies = []
-    try:
-        shares = _tuned_shares(cell, halt)
-        for start in range(first, first + count, BATCH):
-            size = min(BATCH, first + count - start)
-            found = [errors for errors in _batch(cell, shares, size, (_TRIALS, start), halt) if errors]
-            tallies.append(sum(map(_tally, found), Weights(trials=size)))
-    except InterruptedError:
-        pass
-    return tallies
+class Batches(NamedTuple):
+    """A run of trials, with a tally for each batch."""
+
+    tallies: list["Weights"]
+
+    @property
+    def trials(self) -> int:
+        return sum(tally.trials for tally in self.tallies)
 
 
-def _tally(errors: _Errors) -> Weights:
-    largest = float(errors.log_weights.max())
-    weights = np.exp(errors.log_weights - largest)
-    sums = (float(part.sum()) for part in (weights, weights**2, weights * errors.missed))
-    return Weights(0, len(weights), largest, *sums)
+@dataclass(frozen=True, kw_only=True)
+class Weights(Tally):
+    """Sums over trials, in units of the largest weight."""
+
+    errors: int = 0  # trials with a positive weight
+    log_largest: float = 0.0
+    total: float = 0.0
+    squares: float = 0.0
+    missed: float = 0.0  # the weights, times the salient columns missed
+    best_before: float = 1.0  # the least relative error at which an earlier batch could have stopped
+
+    @property
+    def relative_error(self) -> float:
+        """The standard error over the estimate, or 1 while a few weights dominate."""
+        if self.errors < MIN_WEIGHTED_ERRORS or self.total * MAX_WEIGHT_SHARE < 1:
+            return 1.0
+        return math.sqrt(max(0.0, self.squares / self.total**2 - 1 / self.trials))
+
+    def done(self, stop: Stop) -> bool:
+        return self.trials >= stop.max_trials or self.relative_error <= (stop.relative_error or -1)
+
+    def within(self, stop: Stop) -> bool:
+        whole = self.trials == stop.max_trials or (self.trials < stop.max_trials and self.trials % BATCH == 0)
+        return whole and self.best_before > (stop.relative_error or -1)
+
+    def trials_left(self, stop: Stop) -> float:
+        growth = min((self.relative_error / (stop.relative_error or 1e-9)) ** 2 - 1, 3)
+        return min(stop.max_trials - self.trials, max(self.trials * growth, BATCH))
+
+    def extended(self, outcome: Batches, stop: Stop) -> "Weights":
+        tally: Weights = self
+        for batch in outcome.tallies:
+            if not tally.done(stop):
+                tally = replace(tally + batch, best_before=min(tally.best_before, tally.relative_error))
+        return tally
+
+    def __add__(self, other: Self) -> Self:
+        parts = [part for part in (self, other) if part.errors]
+        log_largest = max((part.log_largest for part in parts), default=0.0)
+        scaled = [(part, math.exp(part.log_largest - log_largest)) for part in parts]
+        return type(self)(
+            trials=self.trials + other.trials,
+            errors=self.errors + other.errors,
+            log_largest=log_largest,
+            total=sum(part.total * scale for part, scale in scaled),
+            squares=sum(part.squares * scale**2 for part, scale in scaled),
+            missed=sum(part.missed * scale for part, scale in scaled),
+        )
+
+    def columns(self, k: int, tail: float = TAIL) -> Columns:
+        counts = {"trials": self.trials, "errors": self.errors}
+        if self.relative_error > MAX_RELATIVE_ERROR:
+            return {**counts, "status": "unresolved"}
+        log_rate = self.log_largest + math.log(self.total / self.trials)
+        overlap = k - math.exp(min(log_rate, 0)) * self.missed / self.total
+        rates = rate_columns(log_rate, *log_normal(log_rate, self.relative_error, tail))
+        return {**counts, **rates, "relative_error": self.relative_error, "mean_overlap": overlap}
 
 
-@cached(lambda cell, halt: cell.key, size=1024)
-def _tuned_shares(cell: Cell, halt: np.ndarray) -> list[np.ndarray]:
-    """Each component's share of the trials: mostly its share of the error, as pilot rounds find it.
+class Importance(Method):
+    name = "importance"
+    tally = Weights
+    stop_keys = ("max_trials", "relative_error")
 
-    Some trials ignore the pilot, in case it overlooked a way to err.
-    """
-    rivals = rivals_of(cell.model, cell.decoder.name)
-    even = [_even_shares(rival) / len(rivals) for rival in rivals]
-    shares, log_errors = even, [np.full(len(part), -np.inf) for part in even]
-    for attempt, size in enumerate(PILOT_ROUNDS):
-        found = _batch(cell, shares, size, (_PILOT, attempt), halt)
-        for logs, errors in zip(log_errors, found, strict=True):
-            logs -= math.log(3)  # earlier rounds had worse shares
-            if errors:
-                top = errors.log_weights.max()
-                np.logaddexp(logs, top + log(np.exp(errors.log_weights - top) @ errors.blame), out=logs)
-        tally = sum(map(_tally, filter(None, found)), Weights())
-        if any(logs.max() > -np.inf for logs in log_errors):
-            # The flattened shares favour runners-up, whose turn may have been unlucky.
-            mixed = zip(_normalised(log_errors, 1), _normalised(log_errors, 0.2), even, strict=True)
-            shares = [0.65 * tuned + 0.2 * flattened + 0.15 * untuned for tuned, flattened, untuned in mixed]
-        if attempt and tally.errors and tally.total**2 / tally.squares > PILOT_EFFECTIVE_TRIALS:
-            break
-    return shares
+    def lacks(self, problem: Problem) -> str | None:
+        model, rows = problem.model, max(problem.n, problem.n_q)
+        if not isinstance(problem.decoder, DivergenceDecoder):
+            return (
+                f"needs a decoder that scores by a divergence, such as esd or mld, not {problem.decoder.name}"
+            )
+        if not model.iid_noise:
+            return "needs iid noise in every other column, which this family lacks"
+        if (cells := model.alphabet**model.k) > MAX_MINIMISER_CELLS:
+            return f"needs a salient table of at most {MAX_MINIMISER_CELLS} cells, not {cells}"
+        if rows > MAX_IMPORTANCE_ROWS:
+            return f"needs at most {MAX_IMPORTANCE_ROWS} rows a class, not {show(rows)}"
+        return "needs a rival set, but k = d never errs" if model.k == model.d else None
 
+    def check_size(self, problem: Problem, way_out: str) -> None:
+        check_simulation(problem, self.bytes, way_out)
 
-def _normalised(logs: list[np.ndarray], power: float) -> list[np.ndarray]:
-    total = np.logaddexp.reduce(power * np.concatenate(logs))
-    return [np.exp(power * part - total) for part in logs]
+    def seconds_per_trial(self, problem: Problem) -> float:
+        # About one trial in three goes on to a search.
+        return trial_seconds(problem) / 3 + 1e-5 + 1e-8 * problem.rows
 
+    def bytes(self, problem: Problem) -> int:
+        return trial_bytes(problem)
 
-def _even_shares(rival: Rival) -> np.ndarray:
-    """A third for the few components that spread, which would otherwise be lost among the others."""
-    shares = np.where(rival.spread, 1 / max(rival.spread.sum(), 1), 2 / (~rival.spread).sum())
-    return shares / shares.sum()
+    def default_trials(self, problem: Problem) -> int:
+        return round_budget(60 / self.seconds_per_trial(problem), 10_000, 10**7)
 
+    def trials_at_once(self, problem: Problem) -> int:
+        return BATCH
 
-def _batch(
-    cell: Cell, shares: list[np.ndarray], size: int, name: tuple[int, int], halt: np.ndarray
-) -> list[_Errors | None]:
-    rng = np.random.default_rng([int(cell.stream), *name])
-    sizes = rng.multinomial(size, [part.sum() for part in shares]) if len(shares) > 1 else [size]
-    rivals = rivals_of(cell.model, cell.decoder.name)
-    return [_errors(cell, *own, rng, halt) for own in zip(rivals, shares, sizes, strict=True)]
+    def advance(self, cell: Cell, first: int, count: int, so_far: Tally, halt: np.ndarray) -> Batches:
+        from salexp.estimators.weighing import weigh
 
+        return Batches(weigh(cell, first, count, halt))
 
-def _errors(
-    cell: Cell, rival: Rival, shares: np.ndarray, size: int, rng: np.random.Generator, halt: np.ndarray
-) -> _Errors | None:
-    if not size:
-        return None
-    components = rng.choice(len(shares), size, p=shares / shares.sum())
-    own, other, log_spread = rival.draw(rng, components, np.array([cell.n, cell.n_q]))
-    own_scores = _scores(cell, own)
-    hits = np.flatnonzero(_scores(cell, other) >= own_scores - TIE)
-    key = rng.integers(2**64, dtype=np.uint64)
-    reaching, missed = census(cell, rival.kept, own[hits], other[hits], own_scores[hits], key, halt)
-    if halt[0]:
-        raise InterruptedError
-    erred = (missed > 0) & (reaching > 0)
-    if not erred.any():
-        return None
-    hits = hits[erred]
-    logs = rival.log_ratios(own[hits], other[hits], log_spread[hits]) + np.log(shares)
-    top = logs.max(axis=1)
-    blame = np.exp(np.maximum(logs - top[:, None], -200))
-    mixture = blame.sum(axis=1)
-    log_weights = rival.log_count(cell.model) - top - np.log(mixture * reaching[erred])
-    return _Errors(log_weights, missed[erred], blame / mixture[:, None])
+    def log_interval(self, row: Columns, tail: float) -> tuple[float, float]:
+        return log_normal(row["log10_p_error"] * math.log(10), row["relative_error"], tail)
 
+    def preference(self, error: float) -> float:
+        return 2 if error < PREFERRED_BELOW else 0
 
-def _scores(cell: Cell, tables: np.ndarray) -> np.ndarray:
-    counts, smoothing = tables.reshape(len(tables), 2, -1), cell.decoder.smoothing
-    laws = (counts + smoothing / counts.shape[2]) / (np.array([[cell.n], [cell.n_q]]) + smoothing)
-    return score(cell.decoder.name, laws[:, 0], laws[:, 1], share=cell.n / (cell.n + cell.n_q))
+    def trials_per_error(self, error: float) -> float:
+        return 50
+
+    def advice(self, cell: Cell, tally: Weights) -> str | None:
+        if tally.relative_error <= MAX_RELATIVE_ERROR:
+            return None
+        return "a few trials carry the weight in {count} unresolved cells; raise stop.max_trials"

@@ -1,96 +1,119 @@
-"""Plain simulation: draw rows, decode them, and count the errors."""
+"""`method=plain`: draw rows, decode them, and count the errors."""
 
+import math
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from salexp.decoders.catalogue import plugin_choice
-from salexp.decoders.compiled.dispatch import decode
-from salexp.estimators.cell import Cell
-from salexp.estimators.costs import across_trials
-from salexp.estimators.tallies import Errors
-from salexp.kernels.compiling import kernel
-from salexp.kernels.lanes import LANES
-from salexp.sampling.sampler import (
-    Sampler,
-    assemble,
-    draw_nodes,
-    draw_trial,
-    drawn_rows,
-    missed_columns,
-    sampler_for,
-    start_trials,
-)
+from salexp._util.numerics import log
+from salexp.decoders.costs import round_budget
+from salexp.estimators.base import TAIL, Columns, Method, Tally
+from salexp.estimators.cell import Cell, Problem, Stop
+from salexp.estimators.costs import across_trials, check_simulation, trial_bytes, trial_seconds
+from salexp.estimators.intervals import clopper_pearson
 
 
-@dataclass(frozen=True)
-class Trial:
-    """One trial's rows from P and from Q, and its sets as sorted column numbers."""
+class Errors(NamedTuple):
+    """The errors in a run of trials: where they fell, and how many salient columns each missed."""
 
-    x: np.ndarray
-    y: np.ndarray
-    salient: tuple[int, ...]
-    decoded: tuple[int, ...]
+    trials: int
+    positions: np.ndarray
+    missed: np.ndarray
 
 
-def simulate(cell: Cell, first: int, count: int, max_errors: int | None, halt: np.ndarray) -> Errors:
-    """Run `count` trials from number `first` on, or fewer once `max_errors` of them have erred."""
-    model = cell.model
-    together = across_trials(model, cell.n + cell.n_q, cell.decoder)
-    sampler = sampler_for(model, cell.n, cell.n_q, cell.stream, together)
-    missed = np.zeros(count, np.uint16 if model.k < 2**16 else np.uint32)
-    if cell.decoder.plugin:
-        ran = errors = 0
-        while ran < count and errors != max_errors:
-            trial = _one_trial(cell, sampler, first + ran, halt)
-            missed[ran] = len(set(trial.salient) - set(trial.decoded))
-            errors, ran = errors + bool(missed[ran]), ran + 1
-    else:
-        decoder = cell.decoder.compiled(sampler.sample, model.k, halt, model)
-        ran = _run_trials(
-            sampler, decoder, first, max_errors or -1, np.zeros((LANES, model.k), np.int64), missed
+@dataclass(frozen=True, kw_only=True)
+class Counts(Tally):
+    errors: int = 0
+    missed: int = 0  # salient columns, in all
+    trials_to_last_error: int = 0
+
+    def done(self, stop: Stop) -> bool:
+        return self.trials >= stop.max_trials or self.errors >= (stop.max_errors or math.inf)
+
+    def within(self, stop: Stop) -> bool:
+        earlier_errors = self.errors - 1 if self.trials == self.trials_to_last_error else self.errors
+        return self.trials <= stop.max_trials and earlier_errors < (stop.max_errors or math.inf)
+
+    def trials_left(self, stop: Stop) -> float:
+        errors_left = (stop.max_errors or math.inf) - self.errors
+        return min(stop.max_trials - self.trials, errors_left * (self.trials + 1) / (self.errors + 1))
+
+    def extended(self, outcome: Errors, stop: Stop) -> Self:
+        kept = len(outcome.positions) if stop.max_errors is None else stop.max_errors - self.errors
+        positions = outcome.positions[:kept]
+        last_error = self.trials + int(positions[-1]) + 1 if len(positions) else self.trials_to_last_error
+        errors = self.errors + len(positions)
+        return type(self)(
+            trials=last_error if errors == stop.max_errors else self.trials + outcome.trials,
+            errors=errors,
+            missed=self.missed + int(outcome.missed[:kept].sum()),
+            trials_to_last_error=last_error,
         )
-    positions = np.flatnonzero(missed[:ran])
-    return Errors(ran, positions.astype(np.int32), missed[positions])
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(
+            trials=self.trials + other.trials,
+            errors=self.errors + other.errors,
+            missed=self.missed + other.missed,
+        )
+
+    def columns(self, k: int, tail: float = TAIL) -> Columns:
+        counts = {"trials": self.trials, "errors": self.errors}
+        if not self.trials:
+            return counts
+        low, high = clopper_pearson(self.errors, self.trials, tail)
+        rates = {"p_error": self.errors / self.trials, "ci_low": low, "ci_high": high}
+        logs = {f"log10_{name}": math.log10(rate) for name, rate in rates.items() if rate}
+        return {**counts, **rates, **logs, "mean_overlap": k - self.missed / self.trials}
 
 
-def replay(cell: Cell, number: int, halt: np.ndarray) -> Trial:
-    """The trial with that number, counting from 0."""
-    return _one_trial(cell, sampler_for(cell.model, cell.n, cell.n_q, cell.stream, False), number, halt)
+class Plain(Method):
+    name = "plain"
+    tally = Counts
+    stop_keys = ("max_trials", "max_errors")
+    can_replay = True
+    least_default_error = 3e-4
 
+    def lacks(self, problem: Problem) -> None:
+        return None
 
-def _one_trial(cell: Cell, sampler: Sampler, number: int, halt: np.ndarray) -> Trial:
-    k, plugin = cell.model.k, cell.decoder.plugin
-    chosen = np.zeros((LANES, k), np.int64)
-    if plugin:
-        draw_trial(sampler, number)
-    else:
-        decoder = cell.decoder.compiled(sampler.sample, k, halt, cell.model)
-        _run_trials(sampler, decoder, number, -1, chosen, np.zeros(1, np.uint16))
-    x, y = drawn_rows(sampler)
-    decoded = plugin_choice(plugin, x, y, k, int(sampler.tie_keys[0])) if plugin else chosen[0].tolist()
-    return Trial(x, y, tuple(sorted(sampler.places[0, :k].tolist())), tuple(sorted(decoded)))
+    def check_size(self, problem: Problem, way_out: str) -> None:
+        check_simulation(problem, self.bytes, way_out)
 
+    def seconds_per_trial(self, problem: Problem) -> float:
+        return trial_seconds(problem)
 
-@kernel
-def _run_trials(
-    sampler: Sampler, decoder: Any, first: int, max_errors: int, chosen: np.ndarray, missed: np.ndarray
-) -> int:
-    """Write how many salient columns each trial missed; return the number of trials run."""
-    together, errors = sampler.sample.across_trials, 0
-    for trial in range(len(missed)):
-        lane = trial % LANES
-        if lane == 0:
-            start_trials(sampler, first + trial)
-            draw_nodes(sampler)
-        if lane == 0 or not together:
-            assemble(sampler, lane)
-            decode(decoder, sampler.sample, sampler.nodes, sampler.tie_keys[lane:], chosen)
-            if decoder.halt[0]:
-                return trial
-        missed[trial] = missed_columns(sampler, lane, chosen[lane if together else 0])
-        errors += missed[trial] > 0
-        if errors == max_errors:
-            return trial + 1
-    return len(missed)
+    def bytes(self, problem: Problem) -> int:
+        return trial_bytes(problem)
+
+    def default_trials(self, problem: Problem) -> int:
+        return round_budget(0.6 / self.seconds_per_trial(problem), 100, 10**7)
+
+    def trials_at_once(self, problem: Problem) -> int:
+        return 64 if across_trials(problem) else 1
+
+    def advance(self, cell: Cell, first: int, count: int, so_far: Counts, halt: np.ndarray) -> Errors:
+        from salexp.estimators.trials import simulate
+
+        limit = cell.stop.max_errors
+        return simulate(cell, first, count, None if limit is None else limit - so_far.errors, halt)
+
+    def log_interval(self, row: Columns, tail: float) -> tuple[float, float]:
+        low, high = log(np.array(clopper_pearson(row["errors"], row["trials"], tail)))
+        return low, high
+
+    def preference(self, error: float) -> float:
+        return 1
+
+    def trials_per_error(self, error: float) -> float:
+        return 1 / error
+
+    def advice(self, cell: Cell, tally: Counts) -> str | None:
+        from salexp.estimators.registry import best_method
+
+        if tally.errors or cell.model.k == cell.model.d:
+            return None
+        better = best_method(cell, error=0)
+        way = "a higher stop.max_trials might" if better.name == self.name else f"method={better.name} would"
+        return f"no errors were seen in {{count}} of the cells; {way} resolve that"

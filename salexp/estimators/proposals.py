@@ -13,6 +13,8 @@ import numpy as np
 from salexp._util.numerics import log_comb
 from salexp.bounds.exponents import minimisers
 from salexp.bounds.rivals import overlaps, split_table
+from salexp.decoders.exhaustive import DivergenceDecoder
+from salexp.decoders.mld import Mld
 from salexp.kernels.compiling import inline, kernel
 from salexp.models.caching import by_laws, by_table, cached
 from salexp.models.divergences import js
@@ -68,12 +70,12 @@ class Rival:
         return counts @ np.column_stack([logs - logs[0], self.spread]).T
 
 
-def rivals_of(model: Model, decoder: str) -> list[Rival]:
+def rivals_of(model: Model, decoder: DivergenceDecoder) -> list[Rival]:
     return _rivals(model, decoder, overlaps(model).start)
 
 
 @cached(by_laws, size=64)
-def _rivals(model: Model, decoder: str, least_overlap: int) -> list[Rival]:
+def _rivals(model: Model, decoder: DivergenceDecoder, least_overlap: int) -> list[Rival]:
     kinds: dict[object, list[tuple[int, ...]]] = {}
     for overlap in range(least_overlap, model.k):
         for kept in combinations(range(model.k), overlap):
@@ -81,17 +83,17 @@ def _rivals(model: Model, decoder: str, least_overlap: int) -> list[Rival]:
     return [_rival(model, decoder, alike[0], len(alike)) for alike in kinds.values()]
 
 
-def _rival(model: Model, decoder: str, kept: tuple[int, ...], alike: int) -> Rival:
+def _rival(model: Model, decoder: DivergenceDecoder, kept: tuple[int, ...], alike: int) -> Rival:
     own = split_table(model, kept)
     cell_law = model.noise[np.indices([model.alphabet] * (model.k - len(kept)))].prod(axis=0).ravel()
     noise = np.broadcast_to(cell_law, own.shape)
     own = own.reshape(2, -1)
     components = [(own, noise, False)]
     # mld's rival wins equally cheaply in every direction; with faint signals, nearly so do the others'.
-    for laws in minimisers(model, "mld", kept):
+    for laws in minimisers(model, Mld(), kept):
         for step, spread in product(SALIENT_STEPS, (True, False)):
             components.append((_towards(own, laws.sum(axis=3).reshape(2, -1), step), noise, spread))
-    for laws in minimisers(model, decoder, kept) if decoder != "mld" else ():
+    for laws in minimisers(model, decoder, kept) if not decoder.scores_information else ():
         rival = laws.sum(axis=2) + LEAST_SHARE * noise
         rival /= rival.sum(axis=2, keepdims=True)
         moved = [_towards(own, laws.sum(axis=3).reshape(2, -1), step) for step in SALIENT_STEPS]

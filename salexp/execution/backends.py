@@ -1,72 +1,50 @@
-"""Where joblib runs the trials. Each function's keywords are its `backend.*` keys."""
+"""Where joblib runs the trials. Each class's fields are its `backend.*` keys."""
 
-import os
-import signal
-import threading
-import time
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
-from typing import TYPE_CHECKING, Any, NamedTuple
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import ClassVar
 
 from salexp.errors import InputError
-
-if TYPE_CHECKING:
-    from joblib import Parallel
-
-
-class Pool(NamedTuple):
-    parallel: "Parallel"
-    workers: int
+from salexp.execution.pools import Pool, process_pool, thread_pool
+from salexp.planning.groups import Group
 
 
-def cores(jobs: int | None) -> int:
-    from joblib import cpu_count
+class Backend(ABC):
+    name: ClassVar[str]
+    # Whether compiled decoders, which release the GIL, can share this process.
+    has_threads: ClassVar[bool] = False
 
-    if jobs == 0:
-        raise InputError("jobs=0 must be at least 1, or -1 for all cores")
-    return cpu_count() if jobs in (None, -1) else jobs  # type: ignore[return-value]
-
-
-@contextmanager
-def pool_of(workers: int, **options: Any) -> Iterator[Pool]:
-    from joblib import Parallel
-
-    # With n_jobs=1 joblib would run tasks in the caller, where neither Ctrl-C nor a crash can be handled.
-    # So the pool has at least two workers, and `pre_dispatch` limits how many are busy.
-    in_flight = 1 if workers == 1 else 2 * workers
-    with Parallel(
-        max(workers, 2), return_as="generator_unordered", batch_size=1, pre_dispatch=in_flight, **options
-    ) as parallel:
-        yield Pool(parallel, workers)
+    @abstractmethod
+    def pool(self, workers: int, in_processes: bool) -> AbstractContextManager[Pool]: ...
 
 
-def local(jobs: int | None, plain_python: bool) -> AbstractContextManager[Pool]:
-    """This machine: threads for compiled decoders, which release the GIL, and processes for plug-ins."""
-    if plain_python:
-        return pool_of(cores(jobs), backend="loky", initializer=_follow_parent, initargs=(os.getpid(),))
-    return pool_of(cores(jobs), backend="threading")
+@dataclass(frozen=True, kw_only=True)
+class Local(Backend):
+    """This machine."""
+
+    name = "local"
+    has_threads = True
+
+    def pool(self, workers: int, in_processes: bool) -> AbstractContextManager[Pool]:
+        return process_pool(workers) if in_processes else thread_pool(workers)
 
 
-def dask(jobs: int | None, plain_python: bool, *, address: str | None = None) -> AbstractContextManager[Pool]:
+@dataclass(frozen=True, kw_only=True)
+class Dask(Backend):
     """The dask scheduler at `address`, or a cluster of `jobs` processes on this machine's loopback."""
-    try:
-        from salexp.execution.cluster import cluster_pool
-    except ImportError as error:
-        raise InputError(f"backend=dask needs the dask extra ({error}); run pip install '.[dask]'") from error
-    return cluster_pool(cores(jobs), address)
+
+    name = "dask"
+    address: str | None = None
+
+    def pool(self, workers: int, in_processes: bool) -> AbstractContextManager[Pool]:
+        try:
+            from salexp.execution.cluster import cluster_pool
+        except ImportError as error:
+            raise InputError(
+                f"backend=dask needs the dask extra ({error}); run pip install '.[dask]'"
+            ) from error
+        return cluster_pool(workers, self.address)
 
 
-def leave_ctrl_c_to_parent() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-
-def _follow_parent(parent: int) -> None:
-    """End with the parent, however it dies."""
-    leave_ctrl_c_to_parent()
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+BACKEND = Group(name="backend", members={backend.name: backend for backend in (Local, Dask)}, default="local")

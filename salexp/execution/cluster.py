@@ -12,7 +12,7 @@ from distributed import Client, KilledWorker, LocalCluster
 from joblib._dask import DaskDistributedBackend
 
 from salexp.errors import RunError
-from salexp.execution.backends import Pool, leave_ctrl_c_to_parent, pool_of
+from salexp.execution.pools import Pool, leave_ctrl_c_to_parent, pool_of
 
 LOOPBACK = "127.0.0.1"
 

@@ -1,11 +1,10 @@
 """Remember results by a model's laws, so that a sweep pays for each once."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
+import cachetools
 import numpy as np
 
 from salexp.models.model import Model, rounded
@@ -17,26 +16,8 @@ Result = TypeVar("Result")
 def cached(
     key: Callable[..., Hashable], size: int = 4096
 ) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
-    """Keep the last `size` results by `key` of the arguments. Threads wait rather than repeat the work."""
-
-    def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-        results: OrderedDict[Hashable, Result] = OrderedDict()
-        lock = threading.RLock()
-
-        @wraps(function)
-        def remembering(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-            name = key(*args, **kwargs)
-            with lock:
-                if name not in results:
-                    if len(results) == size:
-                        results.popitem(last=False)
-                    results[name] = function(*args, **kwargs)
-                results.move_to_end(name)
-                return results[name]
-
-        return remembering
-
-    return decorate
+    """Keep the last `size` results by `key` of the arguments. A thread waits only for work on its own key."""
+    return cachetools.cached(cachetools.LRUCache(size), key=key, condition=threading.Condition())  # type: ignore[return-value]
 
 
 def by_laws(model: Model, *rest: Any, **named: Any) -> Hashable:

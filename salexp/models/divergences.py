@@ -1,4 +1,4 @@
-"""Divergences and decoders' scores, in nats. Laws lie on the last axis; other axes broadcast."""
+"""Divergences, in nats. Laws lie on the last axis; other axes broadcast."""
 
 from collections.abc import Callable
 
@@ -6,9 +6,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from salexp._util.numerics import convex_minimum, log
-from salexp.errors import unknown
-
-EXHAUSTIVE = ("esd", "esd_sym", "mld")
 
 
 def kl(p: ArrayLike, q: ArrayLike) -> np.ndarray:
@@ -68,37 +65,3 @@ def renyi(p: np.ndarray, log_q: np.ndarray, orders: np.ndarray) -> np.ndarray:
         log_moment = np.where(deficit > -0.5, np.log1p(deficit), np.log(np.exp(powers) @ mass))
         values[finite] += log_moment / (orders[finite] - 1)
     return np.maximum(values, 0)
-
-
-def score(decoder: str, p: ArrayLike, q: ArrayLike, *, share: float = 0.5) -> np.ndarray:
-    """What an exhaustive decoder maximises.
-
-    Parameters
-    ----------
-    decoder : {"esd", "esd_sym", "mld"}
-        These score D(p‖q), D(p‖q) + D(q‖p), and the Jensen-Shannon divergence.
-    p, q : array_like
-        The laws of a candidate set in the two classes.
-    share : float
-        The fraction of all rows that are in class P; only `mld` uses it.
-    """
-    if decoder == "esd":
-        return kl(p, q)
-    if decoder == "esd_sym":
-        return kl(p, q) + kl(q, p)
-    if decoder == "mld":
-        return js(p, q, share)
-    raise unknown("exhaustive decoder", decoder, EXHAUSTIVE)
-
-
-def score_slopes(decoder: str, laws: np.ndarray) -> np.ndarray:
-    """The gradient of `score` at positive ``laws[class, cell]``, for equal classes.
-
-    Every score is homogeneous of degree 1, so it equals Σ laws·slopes.
-    """
-    if decoder == "mld":
-        return np.log(2 * laws / (laws[0] + laws[1])) / 2
-    ratio = laws / laws[::-1]
-    if decoder == "esd":
-        return np.array([np.log(ratio[0]), 1 - ratio[0]])
-    return np.log(ratio) + 1 - ratio[::-1]

@@ -4,6 +4,7 @@ The default of `k` is what a study uses when it names none; None means that the 
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import reduce
 from typing import Annotated, Literal
@@ -185,6 +186,12 @@ def penetrance(
         raise InputError(f"family.penetrance={show(penetrance)} leaves no cases or no controls")
     noise = _hardy_weinberg(float(np.mean(maf)) if noise_maf is None else noise_maf)
     return table_model(cases / cases.sum(), controls / controls.sum(), noise, d=d, k=k)
+
+
+FAMILIES: dict[str, Callable[..., Model]] = {
+    family.__name__: family
+    for family in (table, parity, product, random, proxy, sparse, tree, penetrance)  # type: ignore[attr-defined,misc]
+}
 
 
 def _uniform(size: int) -> np.ndarray:

@@ -180,3 +180,8 @@ def log_law(law: np.ndarray) -> np.ndarray:
 def entropy(law: np.ndarray) -> np.ndarray:
     """The entropy of laws on the last axis, in nats."""
     return -(law * np.where(law > 0, log_law(law), 0)).sum(axis=-1) + 0.0
+
+
+def log_likelihood(counts: np.ndarray, law: np.ndarray) -> np.ndarray:
+    """ln of the chance of one sequence with the symbol counts on the last axis."""
+    return (counts * np.where(counts > 0, log_law(law), 0)).sum(axis=-1)

@@ -1,8 +1,11 @@
-"""Regimes: how n, d and k are tied together. Each function's keywords are its `regime.*` keys."""
+"""Regimes: how n, d and k are tied together. Each class's fields are its `regime.*` keys."""
 
 import math
-from typing import NamedTuple
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
 
+from salexp._util.keys import Settings
 from salexp._util.parameters import OpenFraction, Positive, show
 from salexp.errors import InputError
 
@@ -16,39 +19,105 @@ class Sizes(NamedTuple):
     alphabet: int
 
 
-def grid(sizes: Sizes) -> Sizes:
+class Regime(ABC):
+    name: ClassVar[str]
+    # Whether it looks at the sizes at all. If not, a family may choose its own d.
+    reads_sizes: ClassVar[bool] = True
+    # The size, "d" or "k", that grows with n.
+    growing: ClassVar[str | None] = None
+    # The least n at which a default range ends.
+    least_default_n: ClassVar[int] = 0
+
+    @property
+    def derived(self) -> str | None:
+        """The size that it works out, and that therefore cannot be given."""
+        return self.growing
+
+    @abstractmethod
+    def sizes(self, given: Sizes) -> Sizes: ...
+
+    def columns(self, n: int, d: int, k: int) -> Settings:
+        """What it adds to a row of the table."""
+        return {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grid(Regime):
     """n, d and k as given."""
-    return sizes
+
+    name = "grid"
+    reads_sizes = False
+
+    def sizes(self, given: Sizes) -> Sizes:
+        return given
 
 
-def exponential(sizes: Sizes, *, rate: Positive = 0.4) -> Sizes:
+@dataclass(frozen=True, kw_only=True)
+class Exponential(Regime):
     """d = e^(n·rate), rounded."""
-    _check_columns(sizes.n * rate)
-    return sizes._replace(d=round(math.exp(sizes.n * rate)))
+
+    name = "exponential"
+    growing = "d"
+    rate: Positive = 0.4
+
+    def sizes(self, given: Sizes) -> Sizes:
+        _check_columns(given.n * self.rate)
+        return given._replace(d=round(math.exp(given.n * self.rate)))
 
 
-def polynomial(sizes: Sizes, *, gamma: Positive = 1.0) -> Sizes:
+@dataclass(frozen=True, kw_only=True)
+class Polynomial(Regime):
     """d = n^gamma, rounded."""
-    _check_columns(gamma * math.log(sizes.n))
-    return sizes._replace(d=sizes.n ** int(gamma) if gamma.is_integer() else round(sizes.n**gamma))
+
+    name = "polynomial"
+    growing = "d"
+    gamma: Positive = 1.0
+
+    def sizes(self, given: Sizes) -> Sizes:
+        _check_columns(self.gamma * math.log(given.n))
+        power = int(self.gamma) if self.gamma.is_integer() else self.gamma
+        return given._replace(d=round(given.n**power))
 
 
-def rescaled(sizes: Sizes, *, theta: Positive | None = None) -> Sizes:
+@dataclass(frozen=True, kw_only=True)
+class Rescaled(Regime):
     """n = theta·k·ln((d - k)/k), rounded. Without `theta`, n is as given and θ follows from it."""
-    scale = rescaling(sizes.d, sizes.k)
-    return sizes if theta is None else sizes._replace(n=max(1, round(theta * scale)))
+
+    name = "rescaled"
+    theta: Positive | None = None
+
+    @property
+    def derived(self) -> str | None:
+        return "n" if self.theta else None
+
+    def sizes(self, given: Sizes) -> Sizes:
+        scale = self._scale(given.d, given.k)
+        return given if self.theta is None else given._replace(n=max(1, round(self.theta * scale)))
+
+    def columns(self, n: int, d: int, k: int) -> Settings:
+        return {"theta": n / self._scale(d, k)}
+
+    def _scale(self, d: int, k: int) -> float:
+        if d <= 2 * k:
+            raise InputError(
+                f"regime=rescaled needs d > 2k, so that ln((d-k)/k) > 0, but d={show(d)} and k={k}"
+            )
+        return k * math.log((d - k) / k)
 
 
-def growing_k(sizes: Sizes, *, epsilon: OpenFraction = 0.1) -> Sizes:
+@dataclass(frozen=True, kw_only=True)
+class GrowingK(Regime):
     """The largest k for which n > g1 = exp(2k·ln A/(1 - epsilon)), and at least 1."""
-    most = (1 - epsilon) * math.log(sizes.n) / (2 * math.log(sizes.alphabet))
-    return sizes._replace(k=max(1, math.ceil(most - 1e-12) - 1))
 
+    name = "growing_k"
+    growing = "k"
+    # k grows so slowly that the error can have vanished before it moves.
+    least_default_n = 500
+    epsilon: OpenFraction = 0.1
 
-def rescaling(d: int, k: int) -> float:
-    if d <= 2 * k:
-        raise InputError(f"regime=rescaled needs d > 2k, so that ln((d-k)/k) > 0, but d={show(d)} and k={k}")
-    return k * math.log((d - k) / k)
+    def sizes(self, given: Sizes) -> Sizes:
+        most = (1 - self.epsilon) * math.log(given.n) / (2 * math.log(given.alphabet))
+        return given._replace(k=max(1, math.ceil(most - 1e-12) - 1))
 
 
 def _check_columns(log_d: float) -> None:
@@ -56,6 +125,6 @@ def _check_columns(log_d: float) -> None:
         raise InputError(f"d=e^{log_d:.4g} is past the limit of 1e300; lower n or the regime's parameter")
 
 
-REGIMES = {regime.__name__: regime for regime in (grid, exponential, polynomial, rescaled, growing_k)}
-# The size that each regime works out, and that therefore cannot be given.
-DERIVED = {"exponential": "d", "polynomial": "d", "growing_k": "k"}
+REGIMES: dict[str, type[Regime]] = {
+    regime.name: regime for regime in (Grid, Exponential, Polynomial, Rescaled, GrowingK)
+}

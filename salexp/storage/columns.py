@@ -2,17 +2,27 @@
 
 from salexp._util.parameters import show
 from salexp.bounds.columns import COLUMNS as THEORY_COLUMNS
-from salexp.planning.regimes import DERIVED
+from salexp.estimators.registry import METHODS
+from salexp.planning.regimes import REGIMES
 
 NAMES = ("family", "decoder", "method", "n", "d", "k", "seed")
 MEASURED = ("trials", "errors", "p_error", "ci_low", "ci_high", "mean_overlap")
-DETAILS = ("log10_p_error", "log10_ci_low", "log10_ci_high", "relative_error")
-RESULTS = (*MEASURED, *THEORY_COLUMNS[:6], "status", *DETAILS, *THEORY_COLUMNS[6:], "cell")
+MAIN_BOUNDS = THEORY_COLUMNS[:6]
+DETAILS = (
+    "status",
+    "log10_p_error",
+    "log10_ci_low",
+    "log10_ci_high",
+    "relative_error",
+    *THEORY_COLUMNS[6:],
+    "cell",
+)
+RESULTS = (*MEASURED, *MAIN_BOUNDS, *DETAILS)
 
 # For each value of the `regime` column, the size that follows from n.
-SIZE_FOLLOWING_N = DERIVED
+SIZE_FOLLOWING_N = {name: regime.growing for name, regime in REGIMES.items() if regime.growing}
 # The values of the `method` column whose rates have no sampling error.
-EXACT_METHODS = ("exact",)
+EXACT_METHODS = tuple(name for name, method in METHODS.items() if method.is_exact)
 
 
 def sort_key(value: object) -> tuple[int, float | str]:

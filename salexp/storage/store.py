@@ -1,31 +1,36 @@
 """The store: one small JSON file for each cell, under ``<out>/store``. docs/long-runs.md gives the format."""
 
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
+from salexp._util.digests import key_of
+from salexp._util.files import write_atomically
+from salexp._util.keys import Settings
 from salexp.errors import InputError, RunError, notices
-from salexp.estimators.cell import Stop, key_of
-from salexp.estimators.tallies import TALLIES, Tally
-from salexp.planning.settings import Settings
+from salexp.estimators.base import Method, Tally
+from salexp.estimators.cell import Stop
+from salexp.estimators.registry import METHODS
 
 FORMAT = 1
 
+_trials = attrgetter("trials")
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class Record:
     """All that is known of one cell."""
 
     identity: dict[str, Any]
     names: list[Settings] = field(default_factory=list)  # each way in which a study has described it
     finished: list[Tally] = field(default_factory=list)  # where each stopping rule ended
-    progress: Tally = None  # an unfinished run that has gone further than those
+    progress: Tally | None = None  # an unfinished run that has gone further than those
     theory: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -33,26 +38,31 @@ class Record:
         return key_of(self.identity)
 
     @property
+    def method(self) -> Method:
+        return METHODS[self.identity["method"]]
+
+    @property
     def tallies(self) -> list[Tally]:
-        return [TALLIES[self.identity["method"]](), *self.finished, *filter(None, [self.progress])]
+        """From the empty one to the furthest."""
+        return [self.method.tally(), *self.finished, *filter(None, [self.progress])]
 
     def resume(self, stop: Stop) -> Tally:
         """The furthest tally that a run under `stop` would have passed through."""
-        return max(
-            (tally for tally in self.tallies if tally.within(stop) or not tally.trials),
-            key=lambda t: t.trials,
-        )
+        return max((tally for tally in self.tallies if tally.within(stop) or not tally.trials), key=_trials)
 
     def __or__(self, other: "Record") -> "Record":
         """Both records. They count the same trials from the first on, so nothing is ever added up."""
         finished = sorted(
-            {t.trials: t for t in self.finished + other.finished}.values(), key=lambda t: t.trials
+            {tally.trials: tally for tally in self.finished + other.finished}.values(), key=_trials
         )
-        furthest = max(self.tallies + other.tallies, key=lambda tally: tally.trials)
-        progress = furthest if furthest.trials > (finished[-1].trials if finished else 0) else None
-        names = list({json.dumps(name, sort_keys=True): name for name in self.names + other.names}.values())
-        return replace(
-            self, names=names, finished=finished, progress=progress, theory=other.theory or self.theory
+        furthest = max(self.tallies + other.tallies, key=_trials)
+        names = {json.dumps(name, sort_keys=True): name for name in self.names + other.names}
+        return Record(
+            identity=self.identity,
+            names=list(names.values()),
+            finished=finished,
+            progress=furthest if furthest.trials > max(map(_trials, finished), default=0) else None,
+            theory=other.theory or self.theory,
         )
 
     def to_json(self) -> str:
@@ -94,7 +104,7 @@ class Store:
                 if stored is None and path.exists():
                     aside = path.replace(path.with_suffix(".damaged"))
                     notices.warning(f"{path} was damaged; it is now {aside.name}, and its cell was run again")
-                write_text(path, (stored | record if stored else record).to_json(), self.folder / ".writing")
+                write_atomically(path, (stored | record if stored else record).to_json().encode())
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -117,16 +127,6 @@ class Store:
             ) from error
 
 
-def write_text(path: Path, text: str, scratch: Path) -> None:
-    """Replace a file at one stroke, so that a reader or a kill meets the old text or the new."""
-    try:
-        scratch.write_text(text, encoding="utf-8", newline="")
-        os.replace(scratch, path)  # noqa: PTH105
-    except OSError:
-        scratch.unlink(missing_ok=True)
-        raise
-
-
 def _parse(path: Path) -> Record | None:
     """The record in a file, or None if it holds none."""
     try:
@@ -140,8 +140,12 @@ def _parse(path: Path) -> Record | None:
         )
     if checksum != key_of(content) or key_of(content["identity"]) != path.stem:
         return None
-    kind, progress = TALLIES[content["identity"]["method"]], content["progress"]
-    finished = [kind(**tally) for tally in content["finished"]]
+    if (method := METHODS.get(content["identity"]["method"])) is None:
+        raise InputError(f"{path} has a method that this salexp lacks; upgrade, or use another out")
     return Record(
-        content["identity"], content["names"], finished, progress and kind(**progress), content["theory"]
+        identity=content["identity"],
+        names=content["names"],
+        finished=[method.tally(**fields) for fields in content["finished"]],
+        progress=method.tally(**content["progress"]) if content["progress"] else None,
+        theory=content["theory"],
     )

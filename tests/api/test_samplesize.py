@@ -3,15 +3,16 @@ import math
 import pytest
 
 import salexp
-from salexp.estimators.exact import exact_log_error
+from salexp.estimators.enumeration import exact_log_error
 from salexp.models import families
+from tests.named import named
 
 TABLE = "family.p=[.8,.2] family.q=[.3,.7]"
 
 
 def exact_errors(d, decoder, up_to):
     model = families.table(d, p=(0.8, 0.2), q=(0.3, 0.7))
-    return [math.exp(exact_log_error(model, n, decoder)) for n in range(1, up_to)]
+    return [math.exp(exact_log_error(model, n, named(decoder))) for n in range(1, up_to)]
 
 
 @pytest.mark.parametrize(("d", "decoder"), [(2, "esd"), (10, "esd_sym"), (1000, "mld")])

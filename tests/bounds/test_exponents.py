@@ -10,11 +10,12 @@ from salexp.bounds.exponents import exponents, minimisers
 from salexp.bounds.projection import candidates, mld_floor
 from salexp.bounds.rivals import rivals, union_table
 from salexp.errors import InputError
-from salexp.estimators.exact import exact_log_error
+from salexp.estimators.enumeration import exact_log_error
 from salexp.models import families
-from salexp.models.divergences import EXHAUSTIVE, bhattacharyya
+from salexp.models.divergences import bhattacharyya
 from salexp.models.model import table_model
 from tests.bounds.oracles import awkward_model, plain_score
+from tests.named import DIVERGENCES, named
 from tests.reference import REFERENCE, reference_model
 
 
@@ -27,23 +28,23 @@ def lead(laws, decoder):
 @pytest.mark.parametrize("name", REFERENCE["models"])
 def test_reference_exponents(name, decoder):
     expected = REFERENCE["models"][name]["exponent_by_overlap"][decoder]
-    found = exponents(reference_model(name), decoder)
+    found = exponents(reference_model(name), named(decoder))
     assert found.by_overlap == pytest.approx(expected, rel=1e-6)
     assert found.least == min(found.by_overlap)
 
 
 def test_esd_sym_finds_the_minimum_that_starves_a_cell_of_p():
     model = table_model([0.001, 0.9, 0.098, 0.001], [0.49, 0.01, 0.01, 0.49], [0.5, 0.5], d=10, k=2)
-    assert exponents(model, "esd_sym").least == pytest.approx(0.0508, abs=5e-5)
+    assert exponents(model, named("esd_sym")).least == pytest.approx(0.0508, abs=5e-5)
 
 
-@pytest.mark.parametrize("decoder", EXHAUSTIVE)
+@pytest.mark.parametrize("decoder", DIVERGENCES)
 @pytest.mark.parametrize("seed", range(7))
 def test_candidates_are_feasible_and_within_the_closed_forms(seed, decoder):
     model = awkward_model(seed, d=5, k=2)
     for rival in rivals(model, 9):
         table = union_table(model, rival)
-        found = list(candidates(table, decoder))
+        found = list(candidates(table, named(decoder)))
         for candidate in found:
             assert lead(candidate.laws, decoder) > -1e-6
             assert candidate.cost == pytest.approx(rel_entr(candidate.laws, table).sum(), abs=1e-12)
@@ -56,7 +57,7 @@ def test_candidates_are_feasible_and_within_the_closed_forms(seed, decoder):
             assert least >= mld_floor(table.sum(axis=3)) - 1e-9
 
 
-@pytest.mark.parametrize("decoder", EXHAUSTIVE)
+@pytest.mark.parametrize("decoder", DIVERGENCES)
 @pytest.mark.parametrize("model", [families.proxy(3, 1), families.tree(3, 2), awkward_model(7, d=3, k=2)])
 def test_a_search_over_unrestricted_laws_does_no_better(model, decoder):
     rng, costs = np.random.default_rng(0), []
@@ -74,26 +75,26 @@ def test_a_search_over_unrestricted_laws_does_no_better(model, decoder):
                 options={"ftol": 1e-10},
             )
             costs += [end.fun] if lead(laws(end.x), decoder) > -1e-10 else []
-    assert exponents(model, decoder).least <= min(costs) * (1 + 1e-4)
+    assert exponents(model, named(decoder)).least <= min(costs) * (1 + 1e-4)
 
 
-@pytest.mark.parametrize("decoder", EXHAUSTIVE)
+@pytest.mark.parametrize("decoder", DIVERGENCES)
 @pytest.mark.parametrize("seed", [0, 1, 2, 5, 7, 8])
 def test_the_exact_error_decays_at_the_exponent(seed, decoder):
     model = awkward_model(seed, d=2, k=1)
-    slope = (exact_log_error(model, 200, decoder) - exact_log_error(model, 400, decoder)) / 200
+    slope = (exact_log_error(model, 200, named(decoder)) - exact_log_error(model, 400, named(decoder))) / 200
     # A prefactor of n^±1 moves the slope by this much.
-    assert slope == pytest.approx(exponents(model, decoder).least, abs=math.log(2) / 200)
+    assert slope == pytest.approx(exponents(model, named(decoder)).least, abs=math.log(2) / 200)
 
 
 def test_rare_noise_makes_esd_slow_but_not_mld():
     model = families.sparse(10**280)
-    assert exponents(model, "esd").least / model.noise[1] == pytest.approx(1)
-    assert 0.99 < exponents(model, "mld").least / (2 * bhattacharyya(*model.salient)) < 1
+    assert exponents(model, named("esd")).least / model.noise[1] == pytest.approx(1)
+    assert 0.99 < exponents(model, named("mld")).least / (2 * bhattacharyya(*model.salient)) < 1
 
 
 def test_only_overlaps_that_exist_have_a_value():
-    few, many = (exponents(families.parity(d, 3), "mld").by_overlap for d in (4, 6))
+    few, many = (exponents(families.parity(d, 3), named("mld")).by_overlap for d in (4, 6))
     assert few == (None, None, many[2])
 
 
@@ -101,7 +102,6 @@ def test_only_overlaps_that_exist_have_a_value():
     ("model", "decoder", "reason"),
     [
         (families.parity(2, 2), "esd", "no rival"),
-        (families.parity(9, 2), "greedy", "not to greedy"),
         (families.parity(99, 9), "esd", "limit of"),
         (families.random(99, 5), "esd", "searches"),
         (families.tree(1000, 3), "mld", "kinds of rival"),
@@ -110,7 +110,7 @@ def test_only_overlaps_that_exist_have_a_value():
 )
 def test_refusals_come_before_any_search(model, decoder, reason, monkeypatch):
     monkeypatch.setattr(module, "candidates", None)
-    found = exponents(model, decoder)
+    found = exponents(model, named(decoder))
     assert (found.least, set(found.by_overlap)) == (None, {None})
     assert reason in found.reason
 
@@ -119,7 +119,7 @@ def test_a_sweep_solves_each_distinct_problem_once(monkeypatch):
     solved = []
     monkeypatch.setattr(module, "candidates", lambda *given: solved.append(given) or candidates(*given))
     for d in (4, 5, 6, 100, 10**300):
-        exponents(families.product(d, 3, delta=0.4321), "esd")
+        exponents(families.product(d, 3, delta=0.4321), named("esd"))
     assert len(solved) == 3
 
 
@@ -127,15 +127,15 @@ def test_a_sweep_solves_each_distinct_problem_once(monkeypatch):
 def test_minimisers_include_every_symmetric_copy(kept):
     model = families.parity(10)
     table = union_table(model, (*kept, *range(2, 4 - len(kept))))
-    found = minimisers(model, "esd", kept)
+    found = minimisers(model, named("esd"), kept)
     assert all(laws.shape == table.shape and lead(laws, "esd") > -1e-7 for laws in found)
     costs = np.array([rel_entr(laws, table).sum() for laws in found])
-    assert np.isclose(costs, exponents(model, "esd").by_overlap[len(kept)]).sum() == 4
-    (best,) = minimisers(model, "mld", kept)
-    assert rel_entr(best, table).sum() == pytest.approx(exponents(model, "mld").by_overlap[len(kept)])
+    assert np.isclose(costs, exponents(model, named("esd")).by_overlap[len(kept)]).sum() == 4
+    (best,) = minimisers(model, named("mld"), kept)
+    assert rel_entr(best, table).sum() == pytest.approx(exponents(model, named("mld")).by_overlap[len(kept)])
 
 
 @pytest.mark.parametrize("model", [families.parity(99, 7), families.proxy(9)])
 def test_minimisers_refuse_what_they_cannot_do(model):
     with pytest.raises(InputError):
-        minimisers(model, "esd", ())
+        minimisers(model, named("esd"), ())

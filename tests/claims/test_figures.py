@@ -9,12 +9,12 @@ import pytest
 import yaml
 
 from salexp._util.resources import shipped
-from salexp.api import run as study
 from salexp.claims import tables
-from salexp.claims.claims import NAMES
+from salexp.claims.claims import CLAIMS
 from salexp.cli.main import call
-from salexp.estimators import methods, plain
+from salexp.estimators import exact, trials
 from salexp.models.divergences import chernoff
+from salexp.storage import ledger
 
 
 def figures(out, *arguments):
@@ -38,8 +38,8 @@ def test_every_claim_comes_out_as_stated_and_one_can_be_redone_alone(folder, tmp
     # One test, so that parallel workers do not each build the folder.
     page = (folder / "README.md").read_text()
     assert "without its main text" in page and str(folder) not in page
-    assert {path.stem for path in shipped("experiments").glob("*.yaml")} == set(NAMES)
-    for name in NAMES:
+    assert {path.stem for path in shipped("experiments").glob("*.yaml")} == set(CLAIMS)
+    for name in CLAIMS:
         for suffix in ("png", "pdf", "csv"):
             assert f"figures/{name}.{suffix}" in page and (folder / "figures" / f"{name}.{suffix}").is_file()
         assert pd.read_csv(folder / "figures" / f"{name}.csv")["part"].notna().all()
@@ -51,9 +51,9 @@ def test_every_claim_comes_out_as_stated_and_one_can_be_redone_alone(folder, tmp
 
 
 def with_bound(monkeypatch, column, value):
-    true_bounds = study.bounds
+    true_bounds = ledger.bounds
     broken = {column: value, f"log10_{column}": math.log10(value) if value else None}
-    monkeypatch.setattr(study, "bounds", lambda *arguments: true_bounds(*arguments) | broken)
+    monkeypatch.setattr(ledger, "bounds", lambda *arguments: true_bounds(*arguments) | broken)
 
 
 @pytest.mark.parametrize(
@@ -74,8 +74,8 @@ def test_a_broken_bound_is_caught(tmp_path, monkeypatch, name, column, value, ch
 
 
 def test_a_decoder_that_wastes_rows_is_caught(tmp_path, monkeypatch):
-    exact = methods.exact_log_error
-    monkeypatch.setattr(methods, "exact_log_error", lambda model, n, name, *_: exact(model, n // 2, name))
+    true_error = exact.exact_log_error
+    monkeypatch.setattr(exact, "exact_log_error", lambda model, n, name, *_: true_error(model, n // 2, name))
     assert figures(tmp_path, "only=theorem3") == 1
     assert outcomes(tmp_path, "theorem3") == ["fails", "fails", "holds"]
 
@@ -86,7 +86,7 @@ def test_a_decoder_that_ignores_the_tree_is_caught(tmp_path):
 
 
 def test_decoders_that_never_agree_are_caught(tmp_path, monkeypatch):
-    monkeypatch.setattr(plain, "replay", lambda cell, *_: plain.Trial(None, None, (), (cell.decoder.name,)))
+    monkeypatch.setattr(trials, "replay", lambda cell, *_: trials.Trial(None, None, (), (cell.decoder.name,)))
     assert figures(tmp_path, "only=figure1") == 1
     assert outcomes(tmp_path, "figure1")[3] == "fails"
 

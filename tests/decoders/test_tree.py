@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.stats import chisquare
 
-from salexp.decoders.catalogue import Decoder
 from salexp.decoders.compiled.dispatch import decode_sample
 from salexp.decoders.compiled.subtree import best_subtree, subtrees_for
 from salexp.kernels.compiling import kernel
 from salexp.kernels.packed import pack
 from tests import oracle
+from tests.named import named
 
 
 @kernel
@@ -31,7 +31,7 @@ def solve(parents, nodes, edges, k, key=0):
 
 def decoded(name, x, y, k, alphabets, smoothing=0.0, key=0):
     sample, order = pack(x, y, alphabets)
-    decoder = Decoder(name, smoothing).compiled(sample, k, np.zeros(1, np.uint8))
+    decoder = named(name, smoothing).compiled(sample, k, np.zeros(1, np.uint8))
     chosen = np.zeros((1, k), np.int64)
     decode_sample(decoder, sample, np.array([key], np.uint64), chosen)
     return order[chosen[0]], decoder, order

@@ -9,21 +9,17 @@ from scipy.stats import binomtest
 
 import salexp
 from salexp.bounds.columns import bounds
-from salexp.decoders.catalogue import DECODERS, Decoder
-from salexp.estimators.cell import Cell, Stop
-from salexp.estimators.plain import replay, simulate
-from salexp.estimators.tallies import clopper_pearson
+from salexp.decoders.registry import DECODERS
+from salexp.estimators.intervals import clopper_pearson
+from salexp.estimators.trials import replay, simulate
 from salexp.models import families
 from tests import oracle
+from tests.named import cell_of, named
 from tests.reference import REFERENCE, reference_model
 
 HALT = np.zeros(1, np.uint8)
 # About 400 comparisons share a 1 in 1000 chance of a false alarm.
 LEVEL = 2.5e-6
-
-
-def cell_of(model, n, decoder, n_q=None, smoothing=0.0):
-    return Cell(model=model, n=n, n_q=n_q or n, decoder=Decoder(decoder, smoothing), stop=Stop(1))
 
 
 def errors_in(trials, *cell, **options):
@@ -86,7 +82,7 @@ def test_trials_in_bulk_are_the_trials_replayed_and_the_oracle_agrees(decoder, n
 
 def test_decoders_at_a_point_see_the_same_rows():
     cell = cell_of(families.product(30, 1), 200, "mld")
-    first, *others = (replay(replace(cell, decoder=Decoder(name)), 5, HALT) for name in DECODERS)
+    first, *others = (replay(replace(cell, decoder=named(name)), 5, HALT) for name in DECODERS)
     for other in others:
         assert np.array_equal(first.x, other.x) and np.array_equal(first.y, other.y)
         assert first.salient == other.salient
@@ -104,7 +100,7 @@ def test_bayes_errs_least(family):
 def test_marginal_cannot_see_parity(n):
     trials = 10_000
     successes = trials - errors_in(trials, families.parity(10, 2, delta=0.5), n, "marginal")
-    assert clopper_pearson(successes, trials)[1] < 2 / math.comb(10, 2)
+    assert clopper_pearson(successes, trials, 0.025)[1] < 2 / math.comb(10, 2)
 
 
 def test_tree_recovers_twenty_columns_of_a_thousand():
@@ -126,7 +122,7 @@ def test_no_valid_bound_is_on_the_wrong_side(family, decoder, seed):
     own = {"random": {"L": rng.choice([1.0, 6.0]), "seed": seed % 4}, "sparse": {"M": 0.3}, "tree": {}}
     model = getattr(families, family)(d, k, **own.get(family, strength))
     low, high = clopper_pearson(errors_in(3000, model, n, decoder), 3000, tail=LEVEL)
-    row = bounds(model, n, decoder)
+    row = bounds(model, n, named(decoder))
     assert (
         max(
             row["theorem5_bound"], row["lower_bound"], row["theorem5_printed"] * row["theorem5_printed_valid"]

@@ -6,12 +6,14 @@ from scipy.special import betaincinv
 from scipy.stats import binom, binomtest, nbinom
 
 from salexp.estimators.cell import Stop
-from salexp.estimators.tallies import Counts, Errors, Weights, clopper_pearson
+from salexp.estimators.importance import Weights
+from salexp.estimators.intervals import clopper_pearson
+from salexp.estimators.plain import Counts, Errors
 
 
 @pytest.mark.parametrize(("errors", "trials"), [(0, 1000), (1, 10), (200, 10**7), (30, 30)])
 def test_intervals_are_clopper_pearson(errors, trials):
-    assert clopper_pearson(errors, trials) == pytest.approx(
+    assert clopper_pearson(errors, trials, 0.025) == pytest.approx(
         binomtest(errors, trials).proportion_ci(), rel=1e-6
     )
 
@@ -22,7 +24,7 @@ def test_intervals_cover_under_the_stopping_rule(max_errors, max_trials):
     errors = np.r_[np.full(len(stopped_at), max_errors), short_of]
     trials = np.r_[stopped_at, np.full(max_errors, max_trials)]
     low, high = np.array(
-        [clopper_pearson(*pair) for pair in zip(errors.tolist(), trials.tolist(), strict=True)]
+        [clopper_pearson(*pair, 0.025) for pair in zip(errors.tolist(), trials.tolist(), strict=True)]
     ).T
     assert low[0] == pytest.approx(betaincinv(max_errors, 1, 0.025))
     for p in np.geomspace(0.5, 1e-4, 1000):
@@ -36,7 +38,7 @@ def test_intervals_cover_under_the_stopping_rule(max_errors, max_trials):
 
 @given(st.lists(st.integers(0, 2), min_size=1), st.integers(1, 9), st.none() | st.integers(1, 6))
 def test_batches_cannot_change_a_tally(missed, size, max_errors):
-    stop, missed = Stop(len(missed), max_errors), np.array(missed)
+    stop, missed = Stop(max_trials=len(missed), max_errors=max_errors), np.array(missed)
     seen = [Counts()]
     while not seen[-1].done(stop):
         batch = missed[seen[-1].trials :][:size]
@@ -53,4 +55,4 @@ def test_degenerate_weights_give_no_interval():
     assert even.columns(1)["p_error"] == pytest.approx(np.exp(-50) / 4)
     one_giant = even + Weights(trials=1, errors=1, log_largest=-44, total=1, squares=1)
     assert one_giant.columns(1) == {"trials": 10_001, "errors": 5001, "status": "unresolved"}
-    assert not one_giant.done(Stop(10**6, relative_error=0.5))
+    assert not one_giant.done(Stop(max_trials=10**6, relative_error=0.5))

@@ -1,25 +1,25 @@
 import numpy as np
 import pytest
 
-from salexp.errors import InputError
-from salexp.models.divergences import EXHAUSTIVE, bhattacharyya, chernoff, js, kl, renyi, score, score_slopes
+from salexp.models.divergences import bhattacharyya, chernoff, js, kl, renyi
 from tests.bounds.oracles import awkward_model, plain_score
+from tests.named import DIVERGENCES, named
 
 
-@pytest.mark.parametrize("decoder", EXHAUSTIVE)
+@pytest.mark.parametrize("decoder", DIVERGENCES)
 def test_scores_broadcast_and_match_their_definitions(decoder):
     p, q = np.array([awkward_model(seed, d=2, k=1, alphabet=3).salient for seed in range(21)]).swapaxes(0, 1)
-    scores = score(decoder, p[:, None], q, share=0.3)
+    scores = named(decoder).score(p[:, None], q, share=0.3)
     assert scores == pytest.approx(plain_score(decoder, p[:, None], q, 0.3), abs=1e-14)
     assert (scores >= 0).all()
 
 
-@pytest.mark.parametrize("decoder", EXHAUSTIVE)
+@pytest.mark.parametrize("decoder", DIVERGENCES)
 def test_slopes_are_the_gradient_of_the_score(decoder):
     laws = awkward_model(0, d=2, k=1, alphabet=4).salient
-    slopes, step = score_slopes(decoder, laws), 1e-6 * np.array([[1, -1, 0, 0], [0, 2, -1, -1]])
-    assert (laws * slopes).sum() == pytest.approx(score(decoder, *laws))
-    rise = score(decoder, *(laws + step)) - score(decoder, *(laws - step))
+    slopes, step = named(decoder).slopes(laws), 1e-6 * np.array([[1, -1, 0, 0], [0, 2, -1, -1]])
+    assert (laws * slopes).sum() == pytest.approx(named(decoder).score(*laws))
+    rise = named(decoder).score(*(laws + step)) - named(decoder).score(*(laws - step))
     assert rise / 2 == pytest.approx((slopes * step).sum(), rel=1e-6)
 
 
@@ -44,8 +44,3 @@ def test_renyi_matches_its_definition():
     p, q = awkward_model(2, d=2, k=1, alphabet=4).salient
     expected = [kl(p, q), np.log((p**2 / q).sum()), np.log((p / q).max())]
     assert renyi(p, np.log(q), np.array([1 + 1e-9, 2, np.inf])) == pytest.approx(expected)
-
-
-def test_other_decoders_have_no_score():
-    with pytest.raises(InputError, match="esd_sym"):
-        score("tree", [1.0], [1.0])

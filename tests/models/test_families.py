@@ -101,7 +101,7 @@ def test_tree_edges_flip_as_asked(shape):
     degrees = np.bincount(
         [end for child, node in enumerate(model.nodes[1:], 1) for end in (child, *node.parents)]
     )
-    assert degrees.max() == {"chain": 2, "star": 11}.get(shape, degrees.max())
+    assert degrees.max() in {"chain": [2], "star": [11], "random": range(3, 11)}[shape]
 
 
 def test_published_penetrance_models():

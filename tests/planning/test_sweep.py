@@ -4,10 +4,11 @@ import pytest
 import yaml
 
 from salexp._util.resources import shipped
+from salexp.api.run import GROUPS, KEYS
 from salexp.errors import InputError
-from salexp.planning.schema import CELL_KEYS, GROUPS, RUN_KEYS
-from salexp.planning.settings import REQUIRED, keywords_of, values_of
+from salexp.planning.groups import REQUIRED, keywords_of
 from salexp.planning.sweep import cells_of
+from salexp.planning.values import values_of
 
 
 def sizes(**settings):
@@ -70,13 +71,14 @@ def test_every_bad_point_is_named():
         assert cause in str(raised.value)
 
 
-@pytest.mark.parametrize("group", GROUPS)
+@pytest.mark.parametrize("group", GROUPS, ids=lambda group: group.name)
 def test_config_files_hold_the_defaults_of_the_schema(group):
     files = {
-        path.stem: yaml.safe_load(path.read_text("utf-8")) for path in (shipped("configs") / group).iterdir()
+        path.stem: yaml.safe_load(path.read_text("utf-8"))
+        for path in (shipped("configs") / group.name).iterdir()
     }
-    assert files.keys() == GROUPS[group].members.keys()
-    for name, function in GROUPS[group].members.items():
+    assert files.keys() == group.members.keys()
+    for name, function in group.members.items():
         defaults = {
             key: list(v) if isinstance(v, tuple) else v for key, (_, v) in keywords_of(function).items()
         }
@@ -88,7 +90,7 @@ def test_the_reference_page_has_every_key():
     from salexp.cli import decode, merge, replay, samplesize
 
     page = "".join((shipped("docs") / name).read_text("utf-8") for name in ("keys.md", "plots.md"))
-    keys = [*CELL_KEYS, *RUN_KEYS, *decode.KEYS, *merge.KEYS, *replay.KEYS, *samplesize.KEYS]
-    for members, _ in GROUPS.values():
+    keys = [*KEYS, *decode.KEYS, *merge.KEYS, *replay.KEYS, *samplesize.KEYS]
+    for members in (group.members for group in GROUPS):
         keys += [*members, *(key for function in members.values() for key in keywords_of(function))]
     assert [key for key in keys if f"`{key}`" not in page and f"`{key}=" not in page] == []

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from salexp.estimators import methods
+from salexp.execution.jobs import Run
 from salexp.storage.store import Store
 from salexp.storage.table import stored_rows
 
@@ -17,10 +17,8 @@ STUDY = "family=parity d=8 n=20,60 decoder=mld"
 @pytest.fixture
 def trials_run(monkeypatch):
     """The first trial of each run of trials that is started."""
-    firsts, advance = [], methods.advance
-    monkeypatch.setattr(
-        methods, "advance", lambda cell, first, *rest: firsts.append(first) or advance(cell, first, *rest)
-    )
+    firsts, perform = [], Run.perform
+    monkeypatch.setattr(Run, "perform", lambda run, halt: firsts.append(run.first) or perform(run, halt))
     return firsts
 
 
@@ -121,11 +119,11 @@ def test_a_disk_that_refuses_loses_nothing(shell, monkeypatch, code, status):
     shell.table(STUDY)
     before = {path: path.read_bytes() for path in Path("out").rglob("*") if path.is_file()}
 
-    def write_half(path, text, **_):
-        path.write_bytes(text[:20].encode())
+    def write_half(path, content):
+        path.write_text(content[:20].decode())
         raise OSError(code, "refused")
 
-    monkeypatch.setattr(Path, "write_text", write_half)
+    monkeypatch.setattr(Path, "write_bytes", write_half)
     assert "refused" in shell(f"run {STUDY} out=out stop.max_errors=900", status=status)
     assert {path: path.read_bytes() for path in Path("out").rglob("*") if path.is_file()} == before
 

@@ -1,9 +1,11 @@
 """Completing the tables of S and a rival to a whole data set, and counting the sets that reach S's score."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
+from salexp.decoders.base import CompiledDecoder
 from salexp.decoders.compiled.exhaustive import EVERY_PART, Search, search_for, walk
 from salexp.decoders.compiled.leaders import ALL_ABOVE_FLOOR, leaders_for, reset
 from salexp.estimators.cell import Cell
@@ -15,7 +17,7 @@ from salexp.kernels.random import uniform
 from salexp.sampling.sampler import Sampler, assemble, missed_columns, sampler_for, start_trials
 
 
-def census(
+def count_rivals(
     cell: Cell,
     kept: int,
     own: np.ndarray,
@@ -27,9 +29,9 @@ def census(
     """For each trial, the number of rivals that score at least `scores`, and the salient columns missed."""
     model, k = cell.model, cell.model.k
     with_rival = replace(model, nodes=tuple(map(model.node, range(2 * k - kept))))
-    together = across_trials(model, cell.n + cell.n_q, cell.decoder)
+    together = across_trials(cell)
     sampler = sampler_for(with_rival, cell.n, cell.n_q, key, together)
-    score = cell.decoder.score(cell.n, cell.n_q)
+    score = cast(CompiledDecoder, cell.decoder).compiled_score(cell.n, cell.n_q, model)
     search = search_for(sampler.sample, score, leaders_for(k, wanted=ALL_ABOVE_FLOOR), halt)
     rivals, missed = np.zeros((2, len(own)), np.int64)
     symbols = np.indices([model.alphabet] * k).reshape(k, -1).T.copy()

@@ -1,0 +1,10 @@
+from .analysis.decoding import Decoded as Decoded
+from .api.decode import decode as decode
+from .api.run import run as run
+from .api.selector import SalientSubsetSelector as SalientSubsetSelector
+from .errors import InputError as InputError
+from .errors import RunError as RunError
+from .models.model import Model as Model
+from .models.model import Node as Node
+from .models.model import table_model as table_model
+from .plots.drawing import plot as plot

@@ -1,0 +1,111 @@
+"""What a decoder answers for. Only `compiled/` loads numba, so a study is checked before any compiling."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass
+from typing import TYPE_CHECKING, Annotated, ClassVar, Protocol
+
+import numpy as np
+
+from salexp._util.parameters import Within
+from salexp.decoders.costs import SearchSize, Work, check_candidates
+from salexp.models.model import Model
+
+if TYPE_CHECKING:
+    from salexp.decoders.compiled.scores import Score
+    from salexp.decoders.exhaustive import DivergenceDecoder
+    from salexp.kernels.packed import Packed
+
+Smoothing = Annotated[float, Within(0, 1e6)]
+
+
+class Decoder(ABC):
+    """A rule that names k columns, given the rows of two classes.
+
+    A decoder is a frozen, keyword-only dataclass whose fields are its `decoder.*` keys. It derives from
+    `CompiledDecoder` or from `PythonDecoder`.
+    """
+
+    name: str
+    # Whether it picks only sets that are connected in a tree of the columns.
+    connected_sets: ClassVar[bool] = False
+    # Whether it needs the true laws, which a table of data lacks.
+    needs_model: ClassVar[bool] = False
+    # Pseudo-rows for each class. A decoder that takes them makes this a field.
+    smoothing: float = 0.0
+
+    @property
+    def identity(self) -> list[object]:
+        """Everything about the decoder that decides its answers, as the store records it."""
+        return [self.name, *(astuple(self) or [self.smoothing])]  # type: ignore[call-overload]
+
+    @abstractmethod
+    def work(self, size: SearchSize) -> Work:
+        """What one decoding takes."""
+
+    def check(self, size: SearchSize, way_out: str) -> None:
+        """Refuse a search that is too large, with `way_out` as the advice."""
+        check_candidates(self.name, self.work(size), way_out)
+
+    def bounded_by(self, model: Model) -> tuple["DivergenceDecoder", ...]:
+        """The decoders whose upper bounds hold for this one, as they err at least as often on `model`."""
+        return ()
+
+    def why_unbounded(self) -> str:
+        """What to tell the user when `bounded_by` is empty."""
+        return f"the theory covers the exhaustive decoders, not {self.name}"
+
+
+class Kernel(Protocol):
+    """A named tuple of scratch arrays whose `decode` method compiled code calls."""
+
+    @property
+    def halt(self) -> np.ndarray: ...
+
+    def decode(self, sample: "Packed", known: "Packed", keys: np.ndarray, chosen: np.ndarray) -> None: ...
+
+
+class CompiledDecoder(Decoder):
+    """A decoder that runs inside the compiled loop over trials, on packed samples."""
+
+    # Whether its kernel can decode 64 trials at once, one a lane.
+    across_trials: ClassVar[bool] = False
+
+    @abstractmethod
+    def compiled_score(self, n_p: int, n_q: int, model: Model | None) -> "Score":
+        """The score that it gives a table of counts."""
+
+    @abstractmethod
+    def kernel(self, sample: "Packed", k: int, score: "Score", halt: np.ndarray) -> Kernel:
+        """Its kernel, with scratch arrays for samples of this shape."""
+
+    def compiled(self, sample: "Packed", k: int, halt: np.ndarray, model: Model | None = None) -> Kernel:
+        score = self.compiled_score(sample.n_p, sample.n_q, model)
+        # A sample of counts has k = 1, where every decoder is a search over single columns.
+        if sample.counted:
+            return search_kernel(sample, k, score, halt)
+        return self.kernel(sample, k, score, halt)
+
+    def last_score(self, kernel: Kernel) -> float | None:
+        """The score of the set that `kernel` last chose; None to report its mutual information."""
+        return None
+
+
+@dataclass(frozen=True, kw_only=True)
+class PythonDecoder(Decoder):
+    """A decoder in plain Python, which is handed each trial's rows and runs in worker processes."""
+
+    def work(self, size: SearchSize) -> Work:
+        return Work(size=size, tables=size.d, bytes_per_column=size.rows * (size.alphabet + 2))
+
+    @abstractmethod
+    def choose(self, x: np.ndarray, y: np.ndarray, k: int, tie_key: int) -> Iterable[int]:
+        """k column numbers, given the rows of P and of Q as ``[row, column]`` and a seed for ties."""
+
+
+def search_kernel(sample: "Packed", k: int, score: "Score", halt: np.ndarray) -> Kernel:
+    """The kernel that tries every k-set."""
+    from salexp.decoders.compiled.exhaustive import search_for
+    from salexp.decoders.compiled.leaders import leaders_for
+
+    return search_for(sample, score, leaders_for(k), halt)

@@ -1,0 +1,56 @@
+"""The paper's exhaustive search on the empirical KL divergence, one way and both ways."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from salexp.decoders.base import Smoothing
+from salexp.decoders.exhaustive import DivergenceDecoder
+from salexp.models.divergences import kl
+from salexp.models.model import Model
+
+if TYPE_CHECKING:
+    from salexp.decoders.compiled.scores import Score
+
+
+@dataclass(frozen=True, kw_only=True)
+class Esd(DivergenceDecoder):
+    """Maximises D(P̂‖Q̂)."""
+
+    name = "esd"
+    denominators = (1,)
+    smoothing: Smoothing = 0.0
+
+    def score(self, p: np.ndarray, q: np.ndarray, share: float = 0.5) -> np.ndarray:
+        return kl(p, q)
+
+    def slopes(self, laws: np.ndarray) -> np.ndarray:
+        ratio = laws[0] / laws[1]
+        return np.array([np.log(ratio), 1 - ratio])
+
+    def compiled_score(self, n_p: int, n_q: int, model: Model | None) -> "Score":
+        from salexp.decoders.compiled.scores import kl_score
+
+        return kl_score(n_p, n_q, self.smoothing)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SymmetricEsd(DivergenceDecoder):
+    """Maximises Jeffreys' divergence, D(P̂‖Q̂) + D(Q̂‖P̂)."""
+
+    name = "esd_sym"
+    denominators = (1, 0)
+    smoothing: Smoothing = 0.0
+
+    def score(self, p: np.ndarray, q: np.ndarray, share: float = 0.5) -> np.ndarray:
+        return kl(p, q) + kl(q, p)
+
+    def slopes(self, laws: np.ndarray) -> np.ndarray:
+        ratio = laws / laws[::-1]
+        return np.log(ratio) + 1 - ratio[::-1]
+
+    def compiled_score(self, n_p: int, n_q: int, model: Model | None) -> "Score":
+        from salexp.decoders.compiled.scores import symmetric_kl_score
+
+        return symmetric_kl_score(n_p, n_q, self.smoothing)

@@ -1,0 +1,89 @@
+"""From one choice of family, regime, d and k to the model at each n."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from salexp._util.keys import Settings
+from salexp._util.parameters import show
+from salexp.decoders.base import Decoder
+from salexp.errors import InputError
+from salexp.estimators.cell import Problem
+from salexp.models.model import Model, check_network, table_model
+from salexp.planning.groups import REQUIRED, Member
+from salexp.planning.regimes import Regime, Sizes
+from salexp.planning.schema import DEFAULT_D
+
+
+class Point(NamedTuple):
+    n: int  # the rows from P, which the regime may have decided
+    model: Model
+    settings: Settings  # the keys that name this point
+
+    def problem(self, decoder: Decoder, ratio: float) -> Problem:
+        """The problem with `ratio` rows from Q for each row from P."""
+        n_q = self.n if ratio == 1 else max(1, round(self.n * ratio))
+        return Problem(model=self.model, n=self.n, n_q=n_q, decoder=decoder)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Curve:
+    """A model for every n. A size that is None is left to the family or the regime."""
+
+    family: Member
+    regime_member: Member
+    d: int | None
+    k: int | None
+
+    @cached_property
+    def regime(self) -> Regime:
+        return self.regime_member()
+
+    def sizes(self, n: int) -> Sizes:
+        """What the regime makes of n."""
+        # Only a model can say what its k and alphabet are.
+        probe = build(self.family, max(DEFAULT_D, 10 * (self.k or 1)), self.k)
+        return self.regime.sizes(Sizes(n=n, d=self.d or DEFAULT_D, k=probe.k, alphabet=probe.alphabet))
+
+    def at(self, n: int) -> Point:
+        if n < 1:
+            raise InputError(f"n={show(n)} must be at least 1")
+        if self.regime.reads_sizes:
+            n, d, k, _ = self.sizes(n)
+            model = build(self.family, d, k)
+        else:
+            model = build(self.family, self.d, self.k)
+        settings = {**self.family.settings, **self.regime_member.settings, "n": n, "d": model.d, "k": model.k}
+        settings |= self.regime.columns(n, model.d, model.k)
+        # What a name alone does not pin down.
+        if self.family.plugin:
+            settings["family.source"] = self.family.plugin.digest
+        elif any(isinstance(value, Path) for value in self.family.parameters.values()):
+            settings["family.source"] = "s" + model.laws_key[:15]
+        return Point(n=n, model=model, settings=settings)
+
+
+@lru_cache(maxsize=256)
+def build(family: Member, d: int | None, k: int | None) -> Model:
+    """The family's model. A size that is not given takes the default in the family's signature, if any."""
+    defaults = [parameter.default for parameter in inspect.signature(family.function).parameters.values()]
+    default_d, default_k = [*defaults, None, None][:2]
+    d = d or (DEFAULT_D if default_d is REQUIRED else default_d)
+    k = k or (1 if default_k is REQUIRED else default_k)
+    if k and d and k > d:
+        raise InputError(f"k={show(k)} is more than d={show(d)}")
+    model = family(d, k)
+    if isinstance(model, Mapping) and model.keys() == {"p", "q", "noise"}:
+        model = model["p"], model["q"], model["noise"]
+    if isinstance(model, tuple) and len(model) == 3:
+        model = table_model(*model, d=d or DEFAULT_D, k=k or 1)
+    if not isinstance(model, Model) or (model.d, model.k) != (d or model.d, k or model.k):
+        raise InputError(
+            f"the plug-in {family.name} must return (p, q, noise), or a Model with d={d} and k={k}"
+        )
+    if family.plugin:
+        check_network(model)
+    return model

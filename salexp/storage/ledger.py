@@ -1,0 +1,126 @@
+"""A study's jobs beside their records in the store."""
+
+import json
+from typing import TYPE_CHECKING
+
+from salexp._util.digests import code_digest
+from salexp._util.keys import Settings
+from salexp._util.progress import Progress
+from salexp.bounds.columns import bounds
+from salexp.errors import InputError, notices
+from salexp.estimators.cell import Cell, Stop
+from salexp.execution.jobs import Job
+from salexp.planning.sweep import cell_named
+from salexp.storage.store import Record, Store
+from salexp.storage.table import frame_of, row_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Ledger:
+    """Cells that differ only in name share one job. With no store, the records stay in memory."""
+
+    def __init__(self, cells: list[Cell], store: Store | None, with_bounds: bool) -> None:
+        self._cells, self._store, self._with_bounds = cells, store, with_bounds
+        self._records: dict[str, Record] = {}
+        self._jobs: dict[tuple[str, Stop], Job] = {}
+        self._unsaved: set[str] = set()
+        if store:
+            store.add([])  # so that a folder that cannot be written is refused before any work
+        for cell in cells:
+            if cell.key not in self._records:
+                stored = store.read(cell.key) if store else None
+                self._records[cell.key] = stored or Record(identity=cell.identity)
+            record, name = self._records[cell.key], _name_of(cell)
+            if name not in record.names:
+                record.names.append(name)
+                self._unsaved.add(cell.key)
+            self._jobs.setdefault((cell.key, cell.stop), Job(cell=cell, tally=record.resume(cell.stop)))
+
+    @property
+    def jobs(self) -> list[Job]:
+        return list(self._jobs.values())
+
+    def solve(self) -> None:
+        """Bring each record's bounds up to date."""
+        with Progress("solving the theory") as progress:
+            progress.expect(len(self._cells))
+            for cell in self._cells:
+                if self._with_bounds and _update_bounds(self._records[cell.key], cell):
+                    self._unsaved.add(cell.key)
+                progress.expect(0, done=1)
+
+    def save(self, jobs: list[Job]) -> None:
+        for job in jobs:
+            finished, progress = ([job.tally], None) if job.done else ([], job.tally)
+            self._records[job.cell.key] |= Record(
+                identity=job.cell.identity, finished=finished, progress=progress
+            )
+        keys = {job.cell.key for job in jobs}
+        if self._store and keys:
+            self._store.add([self._records[key] for key in keys])
+        self._unsaved -= keys
+
+    def save_the_rest(self) -> None:
+        """Save the jobs that needed no trials, but gave their record a name, bounds or an end."""
+
+        def has_news(job: Job) -> bool:
+            return job.cell.key in self._unsaved or job.tally not in self._records[job.cell.key].finished
+
+        self.save(list(filter(has_news, self.jobs)))
+
+    def frame(self) -> "pd.DataFrame":
+        rows = []
+        for cell in self._cells:
+            job = self._jobs[cell.key, cell.stop]
+            theory = self._records[cell.key].theory if self._with_bounds else {}
+            rows.append(row_of(cell.settings, job.tally, done=job.done, theory=theory, key=cell.key))
+        return frame_of(rows)
+
+
+def refresh_bounds(records: list[Record]) -> None:
+    """Compute afresh the bounds that other code left in these records, since those may have been wrong."""
+    outdated = [
+        record for record in records if record.theory and record.theory.get("source") != code_digest()
+    ]
+    kept = 0
+    with Progress("solving the theory") as progress:
+        progress.expect(len(outdated))
+        for record in outdated:
+            if cell := _built_in_cell(record):
+                _update_bounds(record, cell)
+            elif record.theory.get("upper_bound") is not None:
+                kept += 1
+            progress.expect(0, done=1)
+    if kept:
+        notices.warning(
+            f"the bounds of {kept} cells of your own families are as another version of salexp stored them; "
+            "run their study again to renew them"
+        )
+
+
+def _built_in_cell(record: Record) -> Cell | None:
+    """The record's cell, if it can be built without running or reading any file that the record names."""
+    for name in record.names:
+        if "family.source" not in name and "decoder.source" not in name:
+            try:
+                cell = cell_named(name)
+            except InputError:
+                continue
+            if cell.model.laws_key == record.identity["laws"]:
+                return cell
+    return None
+
+
+def _update_bounds(record: Record, cell: Cell) -> bool:
+    """Whether they needed it. Bounds are for equal classes only."""
+    if cell.n != cell.n_q or record.theory.get("source") == code_digest():
+        return False
+    record.theory.update(bounds(cell.model, cell.n, cell.decoder), source=code_digest())
+    return True
+
+
+def _name_of(cell: Cell) -> Settings:
+    """The cell's settings as the store holds them."""
+    return json.loads(json.dumps({k: v for k, v in cell.settings.items() if not k.startswith("stop.")}))

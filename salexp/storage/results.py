@@ -1,0 +1,72 @@
+"""The results of a run or a merge as files: the table, its config and whatever describes them."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import yaml
+
+from salexp._util.keys import Settings
+from salexp.errors import InputError
+from salexp.storage.columns import NAMES, RESULTS
+from salexp.storage.folder import remove_outputs, write_output
+from salexp.storage.spreadsheets import read_csv, to_csv
+from salexp.storage.store import Store
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+TABLE, CONFIG, PLOT = "results.csv", "config.yaml", "error_rate"
+_DESCRIBING_THE_TABLE = (CONFIG, f"{PLOT}.png", f"{PLOT}.pdf", "replay/*")
+
+
+def to_yaml(config: Settings) -> str:
+    return yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True)
+
+
+def write_results(out: Path, frame: "pd.DataFrame", config: Settings | None) -> bytes:
+    """Write and return the table, with the study that gives it, if any. What described another table goes."""
+    table = to_csv(frame)
+    with Store(out).locked():
+        if table != table_bytes(out):
+            write_output(out / TABLE, table)
+            remove_outputs(out, *_DESCRIBING_THE_TABLE)
+        if config is not None:
+            write_output(out / CONFIG, to_yaml(config).encode())
+    return table
+
+
+def write_beside(out: Path, table: bytes | None, files: Mapping[str, bytes]) -> list[Path]:
+    """Write files that describe `table`, unless another run has replaced it meanwhile."""
+    if not Store(out).folder.is_dir():  # a table that was copied here alone
+        return [write_output(out / name, content) for name, content in files.items()]
+    with Store(out).locked():
+        if table != table_bytes(out):
+            return []
+        return [write_output(out / name, content) for name, content in files.items()]
+
+
+def table_bytes(out: Path) -> bytes | None:
+    return (out / TABLE).read_bytes() if (out / TABLE).is_file() else None
+
+
+def read_results(out: Path) -> "pd.DataFrame":
+    path = out / TABLE
+    if not path.is_file():
+        raise InputError(f"out={out} holds no {TABLE}; `salexp run` writes one")
+    frame = read_csv(path)
+    if missing := [name for name in (*NAMES, *RESULTS) if name not in frame]:
+        raise InputError(
+            f"{path} has no column {missing[0]}; `salexp plot all=true` draws from the store instead"
+        )
+    return frame
+
+
+def read_config(out: Path) -> Settings | None:
+    """The study saved under `out`, if there is one."""
+    path = out / CONFIG
+    try:
+        config = yaml.safe_load(path.read_bytes()) if path.is_file() else None
+    except yaml.YAMLError as error:
+        raise InputError(f"cannot read the study {path}: {error}") from error
+    return config if isinstance(config, dict) else None

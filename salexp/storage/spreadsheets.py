@@ -1,0 +1,42 @@
+"""CSV in which users' text stays text."""
+
+import csv
+import io
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from salexp.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def to_csv(frame: "pd.DataFrame") -> bytes:
+    texts = frame.select_dtypes(include=["object", "string"])
+    safe = frame.assign(**{name: texts[name].map(_as_text) for name in texts})
+    return safe.to_csv(index=False, lineterminator="\n").encode()
+
+
+def rows_to_csv(rows: Iterable[Iterable[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_as_text, row) for row in rows)
+    return text.getvalue().encode()
+
+
+def read_csv(path: Path) -> "pd.DataFrame":
+    """What `to_csv` wrote."""
+    import pandas as pd
+
+    try:
+        frame = pd.read_csv(path, keep_default_na=False, na_values=[""])
+    except ValueError as error:
+        raise InputError(f"{path} is not a table: {error}") from error
+    return frame.replace(r"^'(?=[=+\-@])", "", regex=True)
+
+
+def _as_text(value: object) -> object:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
