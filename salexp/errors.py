@@ -8,7 +8,17 @@ notices = logging.getLogger("salexp")
 
 
 class InputError(ValueError):
-    """Bad input. The message names the value and the cause; the command line exits with status 2."""
+    """Bad input. The message names the value and the cause; the command line exits with status 2.
+
+    Examples
+    --------
+    >>> import salexp
+    >>> try:
+    ...     salexp.run(ratio=0)
+    ... except salexp.InputError as error:
+    ...     print(error)
+    ratio=0 must be above 0
+    """
 
 
 class PluginError(InputError):
@@ -16,7 +26,22 @@ class PluginError(InputError):
 
 
 class RunError(RuntimeError):
-    """Good input that could not be finished, as when a disk is full; the command line exits with status 1."""
+    """Good input that could not be finished, as when a disk is full; the command line exits with status 1.
+
+    Examples
+    --------
+    Finished trials are stored under `out`, so the same call can be made again:
+
+    >>> import tempfile
+    >>> import salexp
+    >>> with tempfile.TemporaryDirectory() as out:
+    ...     try:
+    ...         frame = salexp.run(n=5, out=out, plot=False)
+    ...     except salexp.RunError:
+    ...         frame = salexp.run(n=5, out=out, plot=False)
+    >>> len(frame)
+    2
+    """
 
 
 def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from salexp._util.cores import cores
-from salexp._util.parameters import Names
+from salexp._util.parameters import File, Names, Text, Whole
 from salexp.analysis.ranking import information_for, surprise
 from salexp.errors import notices
 from salexp.models.divergences import js
@@ -26,13 +26,13 @@ def fitted(
     d: int | None = None,
     k: int = 2,
     *,
-    data: Path,
-    label: str | None = None,
-    positive: str | None = None,
-    sep: str | None = None,
-    decimal: str | None = None,
-    skip: int | None = None,
-    bins: int = 3,
+    data: File,
+    label: Text | None = None,
+    positive: Text | None = None,
+    sep: Text | None = None,
+    decimal: Text | None = None,
+    skip: Whole | None = None,
+    bins: Whole = 3,
     include: Names = (),
     exclude: Names = (),
 ) -> Model:

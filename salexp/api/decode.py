@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from salexp._util.cores import JOBS, cores
 from salexp._util.keys import AUTO, Key, Settings, read
-from salexp._util.parameters import Count, Names, Seed, Within
+from salexp._util.parameters import Count, File, Flag, Names, Seed, Text, Whole, Within
 from salexp.analysis.decoding import Decoded, counts_of, decode_dataset
 from salexp.decoders.base import Decoder
 from salexp.errors import InputError, notices
@@ -24,14 +24,14 @@ from salexp.tables.dataset import Coding, Dataset, FileFormat
 from salexp.tables.loading import from_arrays, load_labelled, load_pair
 
 GROUPS = (DECODER,)
-_FORMAT_KEYS = {"sep": Key(str | None), "decimal": Key(str | None), "skip": Key(int | None)}
+_FORMAT_KEYS = {"sep": Key(Text | None), "decimal": Key(Text | None), "skip": Key(Whole | None)}
 _FILE_KEYS = {
-    **dict.fromkeys(("data", "p", "q"), Key(Path | None)),
-    **dict.fromkeys(("label", "positive"), Key(str | None)),
-    "plot": Key(bool, True),
-    "out": Key(Path, Path("results/decode")),
+    **dict.fromkeys(("data", "p", "q"), Key(File | None)),
+    **dict.fromkeys(("label", "positive"), Key(Text | None)),
+    "plot": Key(Flag, True),
+    "out": Key(File, Path("results/decode")),
 }
-_CODING_KEYS = {"bins": Key(int, 3), "include": Key(Names, ()), "exclude": Key(Names, ())}
+_CODING_KEYS = {"bins": Key(Whole, 3), "include": Key(Names, ()), "exclude": Key(Names, ())}
 _SEARCH_KEYS = {
     "k": Key(Count | None),
     "top": Key(Annotated[int, Within(1, 10_000)], 10),

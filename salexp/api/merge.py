@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from salexp._util.keys import Key, Settings, read
+from salexp._util.parameters import Files, Flag
 from salexp.api.plot import OUT, save_plot
 from salexp.api.run import Results
 from salexp.errors import InputError, notices
@@ -14,7 +15,7 @@ from salexp.storage.results import TABLE, read_config, read_results, write_resul
 from salexp.storage.store import Store
 from salexp.storage.table import frame_of, stored_rows
 
-KEYS = {"from": Key(tuple[Path, ...], ()), "out": OUT, "pool": Key(bool, False), "plot": Key(bool, True)}
+KEYS = {"from": Key(Files, ()), "out": OUT, "pool": Key(Flag, False), "plot": Key(Flag, True)}
 
 
 def merge(settings: Settings) -> Results:

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from salexp._util.keys import Key, Settings, read
+from salexp._util.parameters import File, Flag
 from salexp.errors import InputError
 from salexp.planning.parts import flatten, overridden, parts_of
 from salexp.plots.drawing import draw_parts, render
@@ -16,8 +17,8 @@ from salexp.storage.table import frame_of, stored_rows
 if TYPE_CHECKING:
     import pandas as pd
 
-OUT = Key(Path, Path("results/run"))
-KEYS = {"out": OUT, "all": Key(bool, False), **VIEW_KEYS}
+OUT = Key(File, Path("results/run"))
+KEYS = {"out": OUT, "all": Key(Flag, False), **VIEW_KEYS}
 
 
 def replot(settings: Settings) -> list[Path]:

@@ -3,12 +3,12 @@
 import json
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from salexp._util.keys import Key, Settings, read
-from salexp._util.parameters import Within, show
+from salexp._util.parameters import Index, show
 from salexp.api.plot import OUT
 from salexp.decoders.costs import check_memory
 from salexp.errors import InputError
@@ -21,8 +21,7 @@ from salexp.storage.store import Store
 if TYPE_CHECKING:
     from salexp.estimators.trials import Trial
 
-_Index = Annotated[int, Within(0)]
-KEYS = {"row": Key(_Index, 0), "trial": Key(_Index | Literal["first_error"], "first_error"), "out": OUT}
+KEYS = {"row": Key(Index, 0), "trial": Key(Index | Literal["first_error"], "first_error"), "out": OUT}
 BYTES_PER_VALUE = 11  # of the rows, unpacked and as text
 BYTES_PER_COLUMN = 200  # of its name
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from salexp._util.cores import JOBS
 from salexp._util.keys import Key, Settings, read
+from salexp._util.parameters import Flag, Text
 from salexp._util.progress import Progress
 from salexp._util.signals import unwinding_on_sigterm
 from salexp.api.plot import OUT, save_plot, views_of
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 GROUPS = (*CELL_GROUPS, BACKEND)
-SAVED_OPTIONS = {"plot": Key(bool, True), "bounds": Key(bool, True), "shard": Key(str | None)}
+SAVED_OPTIONS = {"plot": Key(Flag, True), "bounds": Key(Flag, True), "shard": Key(Text | None)}
 KEYS = {**CELL_KEYS, "jobs": JOBS, "out": OUT, **SAVED_OPTIONS, **VIEW_KEYS}
 
 

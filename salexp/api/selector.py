@@ -1,8 +1,9 @@
 """Salient subset recovery as a scikit-learn feature selector."""
 
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import ClassifierTags, Tags
@@ -15,14 +16,40 @@ from salexp.api.decode import decode
 class SalientSubsetSelector(SelectorMixin, BaseEstimator):
     """Keep the `k` features that together best tell two classes apart.
 
-    The parameters are those of `salexp.decode`. P is the greater of the two labels.
+    P is the greater of the two labels.
+
+    Parameters
+    ----------
+    k : int
+        The number of features to keep.
+    decoder : {"mld", "esd", "esd_sym", "tree", "marginal", "greedy"}
+        The search: by default over all k-sets, for the most mutual information with the class.
+    smoothing : float, optional
+        Pseudo-rows for `esd`, `esd_sym` and `tree`.
+    bins : int
+        Continuous features are cut into this many quantile ranges.
+    rank : {"tail", "score"}
+        How `mld` ranks tables of different sizes: by chi-square tail probability, or by the score itself.
+    seed : int
+        Decides ties.
+    n_jobs : int, optional
+        Threads; -1 for all cores, and one if None.
 
     Attributes
     ----------
     decoded_ : Decoded
         The best set by feature number, with its score, ties and runners-up.
     support_ : ndarray of bool
+        Which features are kept.
     classes_ : ndarray
+        The two labels.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).integers(0, 2, (200, 20))
+    >>> y = X[:, 4] ^ X[:, 9]
+    >>> SalientSubsetSelector(k=2).fit(X, y).get_support(indices=True).tolist()
+    [4, 9]
     """
 
     def __init__(
@@ -44,21 +71,20 @@ class SalientSubsetSelector(SelectorMixin, BaseEstimator):
         self.seed = seed
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Search the columns of `X`, whose rows have the two labels in `y`."""
+        rows, labels = validate_data(
             self, X, y, dtype=None, ensure_all_finite=False, ensure_min_samples=2, ensure_min_features=self.k
         )
-        check_classification_targets(y)
-        self.classes_ = np.unique(y)
+        check_classification_targets(labels)
+        self.classes_ = np.unique(labels)
         if len(self.classes_) != 2:
-            count = len(self.classes_)
-            raise ValueError(
-                f"Only binary classification is supported, but y has {count} class{'es' * (count > 1)}"
-            )
-        in_p = y == self.classes_[1]
+            found = "1 class" if len(self.classes_) == 1 else f"{len(self.classes_)} classes"
+            raise ValueError(f"Only binary classification is supported, but y has {found}")
+        in_p = labels == self.classes_[1]
         options = {name: getattr(self, name) for name in ("smoothing", "bins", "rank", "seed")}
-        self.decoded_ = decode(X[in_p], X[~in_p], self.k, self.decoder, self.n_jobs or 1, **options)
-        self.support_ = np.isin(np.arange(X.shape[1]), self.decoded_.subset)
+        self.decoded_ = decode(rows[in_p], rows[~in_p], self.k, self.decoder, self.n_jobs or 1, **options)
+        self.support_ = np.isin(np.arange(rows.shape[1]), self.decoded_.subset)
         return self
 
     def _get_support_mask(self) -> np.ndarray:

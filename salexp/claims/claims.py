@@ -6,7 +6,14 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, get_type_hints
 
 from salexp._util.keys import Settings
-from salexp._util.parameters import Names, NonNegative, OpenFraction, convert
+from salexp._util.parameters import (
+    Flag,
+    Names,
+    NonNegative,
+    OpenFraction,
+    Text,
+    convert,
+)
 from salexp.claims.checks import TESTS, Finding
 from salexp.errors import InputError, unknown
 from salexp.planning.parts import flatten, overridden, parts_of
@@ -34,13 +41,13 @@ CLAIMS = (
 class Check:
     """One test on the rows of one part. A `corrected` one tests a repair of what the supplement prints."""
 
-    says: str
-    part: str
-    test: str
+    says: Text
+    part: Text
+    test: Text
     tolerance: NonNegative
     given: Settings = field(default_factory=dict)
     where: Names | None = None
-    corrected: bool = False
+    corrected: Flag = False
     expect: Literal["holds", "fails"] = "holds"
 
     def __post_init__(self) -> None:
@@ -68,9 +75,9 @@ class Panel:
 
 @dataclass(frozen=True)
 class Claim:
-    title: str
-    statement: str
-    reading: str
+    title: Text
+    statement: Text
+    reading: Text
     verdict: Literal["holds", "holds as corrected", "fails as printed"]
     checks: list[Check]
     panels: dict[str, Panel] = field(default_factory=dict)

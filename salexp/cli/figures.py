@@ -10,7 +10,7 @@ from pathlib import Path
 
 from salexp._util.cores import JOBS
 from salexp._util.keys import Key, read
-from salexp._util.parameters import Names
+from salexp._util.parameters import File, Flag, Names
 from salexp.api import run
 from salexp.api.figures import Study, figures
 from salexp.claims.claims import CLAIMS, quickened
@@ -20,7 +20,7 @@ from salexp.errors import InputError, unknown
 from salexp.planning.groups import check_keys
 from salexp.planning.parts import overridden
 
-_OWN_KEYS = {"only": Key(Names, CLAIMS), "quick": Key(bool, False), "out": Key(Path, Path("results"))}
+_OWN_KEYS = {"only": Key(Names, CLAIMS), "quick": Key(Flag, False), "out": Key(File, Path("results"))}
 KEYS = _OWN_KEYS | {"jobs": JOBS}
 # These change no figure, and may hold a path or an address that the page must not.
 _UNSHOWN = ("only", "out", "jobs", "backend")

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import ClassVar
 
+from salexp._util.parameters import Text
 from salexp.errors import InputError
 from salexp.execution.pools import Pool, process_pool, thread_pool
 from salexp.planning.groups import Group
@@ -35,7 +36,7 @@ class Dask(Backend):
     """The dask scheduler at `address`, or a cluster of `jobs` processes on this machine's loopback."""
 
     name = "dask"
-    address: str | None = None
+    address: Text | None = None
 
     def pool(self, workers: int, in_processes: bool) -> AbstractContextManager[Pool]:
         try:

@@ -4,12 +4,12 @@ import asyncio
 import logging
 import sys
 from collections.abc import Callable, Iterator
+from concurrent import futures
 from contextlib import ExitStack, contextmanager
 from types import ModuleType
-from typing import Any
 
-from distributed import Client, KilledWorker, LocalCluster
-from joblib._dask import DaskDistributedBackend
+from distributed import Client, Future, KilledWorker, LocalCluster, Nanny
+from joblib import ParallelBackendBase
 
 from salexp.errors import RunError
 from salexp.execution.pools import Pool, leave_ctrl_c_to_parent, pool_of
@@ -17,16 +17,39 @@ from salexp.execution.pools import Pool, leave_ctrl_c_to_parent, pool_of
 LOOPBACK = "127.0.0.1"
 
 
-class _Backend(DaskDistributedBackend):
-    def effective_n_jobs(self, n_jobs: int) -> int:
-        # At 1 joblib would leave the cluster idle and run the tasks itself.
-        return max(2, n_jobs)
+class _DaskBackend(ParallelBackendBase):
+    """joblib's own backend for dask waits for ever once a task fails outside of its function."""
 
-    def submit(self, func: Any, callback: Callable[[Any], None]) -> Any:
-        # joblib's backend drops the failure of a task that keeps killing its worker, and then waits for ever.
-        future = super().submit(func, callback)
-        future.add_done_callback(lambda done: callback(done.exception()) if done.exception() else None)
+    supports_retrieve_callback = True
+
+    def __init__(self, client: Client) -> None:
+        super().__init__(nesting_level=0)
+        self._client = client
+
+    def effective_n_jobs(self, n_jobs: int) -> int:
+        return n_jobs
+
+    def submit(self, func: Callable[[], object], callback: Callable[..., None]) -> Future | futures.Future:
+        future: Future | futures.Future
+        if self._client.status == "running":
+            future = self._client.submit(func, pure=False)
+        else:
+            future = futures.Future()
+            future.cancel()
+        future.add_done_callback(callback)
         return future
+
+    def retrieve_result_callback(self, future: Future | futures.Future) -> object:
+        try:
+            return future.result()
+        except KilledWorker as error:
+            raise RunError(
+                "one task kept killing its dask worker; a plug-in crashed, or memory ran out"
+            ) from error
+        except (futures.CancelledError, asyncio.CancelledError, OSError) as error:
+            raise RunError(
+                "the dask scheduler was lost, or cancelled the work. Finished trials are stored"
+            ) from error
 
 
 @contextmanager
@@ -39,16 +62,10 @@ def cluster_pool(workers: int, address: str | None) -> Iterator[Pool]:
             client.wait_for_workers(1, timeout=60)
             if address is None:
                 client.run(leave_ctrl_c_to_parent)
+            threads = sum(client.nthreads().values())
         except (OSError, ValueError) as error:
             raise RunError(f"no dask workers could be reached at {address or LOOPBACK}: {error}") from error
-        try:
-            yield stack.enter_context(
-                pool_of(sum(client.nthreads().values()), backend=_Backend(client=client))
-            )
-        except KilledWorker as error:
-            raise RunError(
-                "one task kept killing its dask worker; a plug-in crashed, or memory ran out"
-            ) from error
+        yield stack.enter_context(pool_of(threads, backend=_DaskBackend(client)))
 
 
 @contextmanager
@@ -76,5 +93,5 @@ def _local_cluster(workers: int) -> Iterator[LocalCluster]:
         sys.modules["__main__"] = script
 
 
-async def _close_at_once(nannies: list[Any]) -> None:
+async def _close_at_once(nannies: list[Nanny]) -> None:
     await asyncio.gather(*(nanny.close(timeout=0.3) for nanny in nannies), return_exceptions=True)

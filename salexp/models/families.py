@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from salexp._util.parameters import Alphabet, Count, Fraction, Numbers, Positive, Seed, Within, show
+from salexp._util.parameters import Alphabet, Count, Fraction, Numbers, Positive, Seed, Within, convert, show
 from salexp.errors import InputError
 from salexp.models.model import Model, Node, entropy, table_cells, table_model
 
@@ -88,7 +88,9 @@ def proxy(
     if k + copies > d > k:
         raise InputError(f"family.copies={copies} and k={k} need at least {k + copies} columns, but d={d}")
     laws = _channels(flip, flip, alphabet)
-    return replace(base, nodes=base.nodes + tuple(Node((i % k,), laws) for i in range(min(copies, d - k))))
+    return replace(
+        base, nodes=base.nodes + tuple(Node(parents=(i % k,), laws=laws) for i in range(min(copies, d - k)))
+    )
 
 
 def sparse(
@@ -152,9 +154,12 @@ def tree(
     else:
         parents = (np.random.default_rng(seed).random(d - 1) * later).astype(int)
     inside, outside = _channels(flip_p, flip_q, alphabet), _channels(flip, flip, alphabet)
-    root = Node((), np.stack([_uniform(alphabet)] * 2))
-    edges = (Node((parent,), inside if i < k else outside) for i, parent in enumerate(parents.tolist(), 1))
-    return Model(d, k, (root, *edges), _uniform(alphabet))
+    root = Node(parents=(), laws=np.stack([_uniform(alphabet)] * 2))
+    edges = (
+        Node(parents=(parent,), laws=inside if i < k else outside)
+        for i, parent in enumerate(parents.tolist(), 1)
+    )
+    return Model(d=d, k=k, nodes=(root, *edges), noise=_uniform(alphabet))
 
 
 def penetrance(
@@ -179,7 +184,7 @@ def penetrance(
         raise InputError(f"family.maf has length {len(maf)}; give one frequency, or one for each of {k} loci")
     for name, values in (("family.penetrance", penetrance), ("family.maf", maf)):
         for value in values:
-            Within(0, 1).check(name, value)
+            convert(name, value, Fraction)
     genotypes = reduce(np.kron, [_hardy_weinberg(f) for f in np.broadcast_to(maf, k)])
     cases, controls = genotypes * np.array(penetrance), genotypes * (1 - np.array(penetrance))
     if not (cases.any() and controls.any()):

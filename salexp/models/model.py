@@ -17,7 +17,22 @@ SUM_TOLERANCE = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Node:
-    """One column's law given its parents: ``laws[class, *parents' symbols, symbol]``, class 0 being P."""
+    """One column's law given its parents.
+
+    Parameters
+    ----------
+    parents : tuple of int
+        The columns that it depends on, all earlier than itself.
+    laws : ndarray
+        As ``[class, *parents' symbols, symbol]``, class 0 being P.
+
+    Examples
+    --------
+    A column that copies column 0 nine times in ten, in both classes:
+
+    >>> Node(parents=(0,), laws=np.array([[[0.9, 0.1], [0.1, 0.9]]] * 2)).laws.shape
+    (2, 2, 2)
+    """
 
     parents: tuple[int, ...]
     laws: np.ndarray
@@ -27,8 +42,24 @@ class Node:
 class Model:
     """Laws P and Q on `d` columns, of which the first `k` are salient.
 
-    `nodes` describes the leading columns, parents before children. Past the first `k`, a node has one law
-    for both classes. All later columns are iid `noise`, held as a count, so a huge `d` costs nothing.
+    Parameters
+    ----------
+    d, k : int
+        The numbers of columns and of salient columns.
+    nodes : tuple of Node
+        The leading columns, parents before children. Past the first `k`, a node has one law for both classes.
+    noise : ndarray
+        The law of each later column. They are iid and held as a count, so a huge `d` costs nothing.
+
+    Examples
+    --------
+    One salient column, a noisy copy of it, and 98 fair coins:
+
+    >>> salient = Node(parents=(), laws=np.array([[0.8, 0.2], [0.3, 0.7]]))
+    >>> copy = Node(parents=(0,), laws=np.array([[[0.9, 0.1], [0.1, 0.9]]] * 2))
+    >>> model = Model(d=100, k=1, nodes=(salient, copy), noise=np.array([0.5, 0.5]))
+    >>> model.marginal([1]).round(2).tolist()
+    [[0.74, 0.26], [0.34, 0.66]]
     """
 
     d: int
@@ -79,7 +110,11 @@ class Model:
 
     def node(self, column: int) -> Node:
         """The node of any column, noise included."""
-        return self.nodes[column] if column < len(self.nodes) else Node((), np.stack([self.noise] * 2))
+        return (
+            self.nodes[column]
+            if column < len(self.nodes)
+            else Node(parents=(), laws=np.stack([self.noise] * 2))
+        )
 
     @cached_property
     def laws_key(self) -> str:
@@ -132,6 +167,16 @@ def table_model(p: ArrayLike, q: ArrayLike, noise: ArrayLike, *, d: int, k: int)
         The law of one noise column; its length is the alphabet size A.
     d, k : int
         The numbers of columns and of salient columns.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> model = table_model([0.4, 0.1, 0.1, 0.4], [0.25] * 4, [0.5, 0.5], d=1000, k=2)
+    >>> model.salient[0].round(2).tolist()
+    [[0.4, 0.1], [0.1, 0.4]]
     """
     noise_law = as_law("family.noise", noise)
     alphabet = len(noise_law)
@@ -149,9 +194,9 @@ def table_model(p: ArrayLike, q: ArrayLike, noise: ArrayLike, *, d: int, k: int)
     for column in reversed(range(k)):
         parents = joint.sum(axis=-1, keepdims=True)
         given = np.divide(joint, parents, out=np.full_like(joint, 1 / alphabet), where=parents > 0)
-        nodes.append(Node(tuple(range(column)), given))
+        nodes.append(Node(parents=tuple(range(column)), laws=given))
         joint = parents[..., 0]
-    return Model(d, k, tuple(reversed(nodes)), noise_law)
+    return Model(d=d, k=k, nodes=tuple(reversed(nodes)), noise=noise_law)
 
 
 def check_network(model: Model) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from salexp._util.keys import Key, Settings
+from salexp._util.parameters import Anythings
 from salexp._util.plugins import Plugin, find_plugin
 from salexp.errors import InputError, unknown
 from salexp.planning.values import check_count, values_of
@@ -73,7 +74,7 @@ def keywords_of(function: Callable[..., Any]) -> dict[str, Key]:
 def _plugin_keywords(function: Callable[..., Any], passed: int) -> dict[str, Key]:
     """A user's function is trusted with its own types; only a default says whether a list is one value."""
     return {
-        p.name: Key(tuple[Any, ...] if isinstance(p.default, list | tuple) else Any, p.default)
+        p.name: Key(Anythings if isinstance(p.default, list | tuple) else Any, p.default)
         for p in list(inspect.signature(function).parameters.values())[passed:]
         if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD) and p.name != "rng"
     }

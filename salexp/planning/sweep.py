@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from salexp._util.keys import AUTO, Settings
-from salexp._util.parameters import show
+from salexp._util.parameters import Whole, show
 from salexp.decoders.base import Decoder
 from salexp.decoders.plugin import PluginDecoder
 from salexp.errors import InputError
@@ -43,7 +43,7 @@ class Sweep:
         for key, (annotation, default) in CELL_KEYS.items():
             # Sizes below 1 are kept here, to be named with the other bad points.
             axes[key] = values_of(
-                key, settings.get(key, default), int | None if key in ("n", "k") else annotation
+                key, settings.get(key, default), Whole | None if key in ("n", "k") else annotation
             )
         check_count("the sweep", math.prod(map(len, [families, regimes, decoders, *axes.values()])), "cells")
         for size in SIZES:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from salexp._util.parameters import convert, options_of, show, takes_list
+from salexp._util.parameters import Real, Whole, convert, kinds_of, show, takes_list
 from salexp.errors import InputError
 
 MAX_SWEEP_CELLS = 200_000
@@ -23,7 +23,7 @@ def values_of(key: str, given: Any, annotation: Any) -> list[Any]:
 
     Examples
     --------
-    >>> values_of("n", "10..30:10,100", int)
+    >>> values_of("n", "10..30:10,100", Whole)
     [10, 20, 30, 100]
     """
     items = _items(key, given, annotation)
@@ -41,7 +41,7 @@ def _items(key: str, given: Any, annotation: Any) -> list[Any]:
     if isinstance(given, list | tuple | range):
         check_count(key, len(given), "values")
         return [item for part in given for item in _items(key, part, annotation)]
-    if isinstance(given, str) and {str, Path}.isdisjoint(options_of(annotation)):
+    if isinstance(given, str) and {str, Path}.isdisjoint(kinds_of(annotation)):
         return [item for part in given.split(",") for item in _expand_range(key, part.strip(), annotation)]
     return [given]
 
@@ -59,7 +59,7 @@ def _expand_range(key: str, text: str, annotation: Any) -> list[Any]:
             raise InputError(f"{key}={text} is no number; write a range as 50..400:50")
         return [text]
     low, high = (Decimal(str(convert(key, match[end], annotation))) for end in ("low", "high"))
-    step = Decimal(str(convert(f"the step of {key}", match["step"] or 1, int if match["log"] else float)))
+    step = Decimal(str(convert(f"the step of {key}", match["step"] or 1, Whole if match["log"] else Real)))
     if high < low or step <= 0 or (match["log"] and (low <= 0 or step < 2)):
         raise InputError(f"{key}={text} must run upwards, as in 50..400:50, or 10..1e4:log7 for 7 points")
     count = int(step if match["log"] else (high - low) / step + 1)

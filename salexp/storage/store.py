@@ -27,11 +27,11 @@ _trials = attrgetter("trials")
 class Record:
     """All that is known of one cell."""
 
-    identity: dict[str, Any]
+    identity: dict[str, Any]  # what decides its trials
     names: list[Settings] = field(default_factory=list)  # each way in which a study has described it
     finished: list[Tally] = field(default_factory=list)  # where each stopping rule ended
     progress: Tally | None = None  # an unfinished run that has gone further than those
-    theory: dict[str, Any] = field(default_factory=dict)
+    theory: dict[str, Any] = field(default_factory=dict)  # the bound columns, and their code's digest
 
     @property
     def key(self) -> str:

@@ -16,10 +16,11 @@ def exact_errors(d, decoder, up_to):
 
 
 @pytest.mark.parametrize(("d", "decoder"), [(2, "esd"), (10, "esd_sym"), (1000, "mld")])
-def test_the_exact_answer_is_the_first_n_that_reaches_the_target(shell, d, decoder):
+def test_the_exact_answer_is_the_n_from_which_the_error_stays_low(shell, d, decoder):
     errors = exact_errors(d, decoder, 150)
     for answer in shell.json(f"samplesize {TABLE} d={d} decoder={decoder} target=0.4,0.3,0.05,1e-6"):
-        assert answer["n"] == 1 + [error <= answer["target"] for error in errors].index(True)
+        above = [n for n, error in enumerate(errors, 1) if error > answer["target"]]
+        assert answer["n"] == answer["n_low"] == answer["n_high"] == max(above, default=0) + 1
         assert answer["n_necessary"] <= answer["n"] <= answer["n_sufficient"]
 
 
@@ -54,3 +55,35 @@ def test_few_errors_widen_the_interval_but_keep_it_near(shell):
     for answer in shell.json(f"samplesize {TABLE} d=50 method=plain stop.max_errors=20 seed=0..9"):
         assert truth / 2 < answer["n_low"] <= truth <= answer["n_high"] < 2 * truth
         assert answer["n"] == pytest.approx(truth, rel=0.25)
+
+
+@pytest.mark.parametrize("rare", [0.04, 0.02])
+@pytest.mark.parametrize("method", ["exact", "plain"])
+def test_a_dip_under_the_target_is_not_the_answer(shell, rare, method):
+    # Until the rare symbol is common, a noise column may show it in P alone, and score infinity under esd.
+    model = families.table(3, p=(0.9, 0.1), q=(0.1, 0.9), noise=(1 - rare, rare))
+    errors = {n: math.exp(exact_log_error(model, n, named("esd"))) for n in range(1, 260)}
+    truth = 1 + max(n for n, error in errors.items() if error > 0.15)
+    keys = f"family.p=[.9,.1] family.q=[.1,.9] family.noise=[{1 - rare},{rare}] d=3 decoder=esd target=0.15"
+    answer = shell.json(f"samplesize {keys} method={method}")
+    assert answer["n_low"] <= truth <= answer["n_high"] <= 1.3 * truth < answer["n_checked"]
+    assert errors[answer["n_dip"]] <= 0.15 and answer["n_dip"] < truth / 5
+    assert f"dips under the target earlier, at n={answer['n_dip']}" in shell(
+        f"samplesize {keys} method={method}"
+    )
+    assert shell.json(f"samplesize {keys} method={method} max_n=20")["n"] is None
+
+
+@pytest.mark.parametrize("keys", ["decoder=esd", "decoder=esd_sym ratio=2"])
+def test_the_error_stays_low_past_the_answer_when_noise_is_sparse(shell, keys):
+    keys = f"family=sparse family.M=0.05 k=2 d=6 {keys}"
+    n = shell.json(f"samplesize {keys} target=0.1 stop.max_errors=100")["n"]
+    later = shell.table(keys, f"n={n}..{30 * n}:log8", "stop.max_trials=2000", "bounds=false")
+    assert later.ci_low.max() < 0.1 < 2 * later.p_error[0]
+
+
+@pytest.mark.parametrize("keys", ["family.delta=1e-4", "max_n=5", "max_n=5 ratio=2"])
+def test_nothing_is_simulated_when_the_necessary_n_is_past_the_limit(shell, keys):
+    answer = shell.json(f"samplesize family=parity d=10 {keys}")
+    assert (answer["n"], answer["trials"]) == (None, 0)
+    assert "every decoder needs at least" in answer["note"]

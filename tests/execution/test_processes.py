@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from salexp.storage.store import Store
-from tests.commands import start
+from tests.commands import SALEXP, start
 
 LONG = "family=parity d=30 n=100..400:100 stop.max_errors=null stop.max_trials=1e6 bounds=false"
 SLOW_PLUGIN = """
@@ -23,6 +23,15 @@ import os, pathlib, time
 def pick(x, y, k):
     pathlib.Path(f"worker{os.getpid()}").touch()
     time.sleep(100)
+"""
+CLUSTER = """
+import time
+from distributed import LocalCluster
+
+dashboards = {"dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
+with LocalCluster(n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", **dashboards) as cluster:
+    print(cluster.scheduler_address, flush=True)
+    time.sleep(600)
 """
 
 
@@ -65,20 +74,37 @@ def test_workers_end_with_a_killed_parent(shell, backend):
     wait_for(lambda: not alive(workers))
 
 
+@pytest.mark.parametrize("signal_number", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize(
     "keys",
     ["family=parity k=3 d=9,6000 n=2000 decoder=mld", "study=study.yaml", "study=study.yaml backend=dask"],
 )
-def test_ctrl_c_inside_a_long_trial_saves_a_partial_table(shell, keys):
+def test_a_signal_inside_a_long_trial_saves_a_partial_table(shell, keys, signal_number):
     Path("slow.py").write_text(SLOW_PLUGIN)
     Path("study.yaml").write_text("decoder: [mld, {_target_: slow.pick}]\nn: 3")
     with start(f"run {keys} out=out jobs=2 stop.max_trials=1 bounds=false") as process:
         wait_for(lambda: stored_trials() and ("study" not in keys or list(Path().glob("worker*"))))
-        os.killpg(process.pid, signal.SIGINT)
+        os.killpg(process.pid, signal_number)
         message = process.communicate(timeout=60)[1]
     assert process.returncode == 130
     assert "Traceback" not in message
     assert pd.read_csv("out/results.csv").status.tolist() == ["done", "partial"]
+
+
+def test_sigterm_ends_a_python_script_after_saving_a_partial_table(shell):
+    keys = "family='parity', k=3, d=[9, 6000], n=2000, decoder='mld', stop={'max_trials': 1}, bounds=False"
+    with subprocess.Popen(
+        [sys.executable, "-c", f"import salexp; salexp.run({keys}, jobs=2, out='out')"]
+    ) as script:
+        wait_for(stored_trials)
+        script.terminate()
+    assert script.returncode == -signal.SIGTERM
+    assert pd.read_csv("out/results.csv").status.tolist() == ["done", "partial"]
+
+
+def test_output_to_a_file_survives_a_narrow_encoding():
+    narrow = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert "D(P‖Q)" in subprocess.check_output([*SALEXP, "theory", "decoder=tree"], env=narrow).decode()
 
 
 def test_two_runs_at_once_share_a_folder(shell):
@@ -113,6 +139,20 @@ def test_a_task_that_always_kills_its_dask_worker_is_an_error(shell):
     process = start("run decoder._target_=bad.pick n=3 backend=dask jobs=2")
     assert "kept killing its dask worker" in process.communicate(timeout=120)[1]
     assert process.returncode == 1
+
+
+def test_losing_the_dask_scheduler_is_an_error_that_keeps_the_trials(shell):
+    with subprocess.Popen([sys.executable, "-c", CLUSTER], stdout=subprocess.PIPE, text=True) as cluster:
+        try:
+            address = cluster.stdout.readline().strip()
+            process = start(f"run {LONG} stop.max_trials=1e9 out=out backend=dask backend.address={address}")
+            wait_for(stored_trials)
+        finally:
+            cluster.kill()
+    message = process.communicate(timeout=120)[1]
+    assert "scheduler was lost" in message and "Traceback" not in message
+    assert process.returncode == 1
+    assert pd.read_csv("out/results.csv").trials.sum() == stored_trials() > 0
 
 
 def test_a_script_needs_no_main_guard_and_no_hydra(shell):

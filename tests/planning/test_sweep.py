@@ -3,6 +3,7 @@ import math
 import pytest
 import yaml
 
+from salexp._util.parameters import Real, Whole
 from salexp._util.resources import shipped
 from salexp.api.run import GROUPS, KEYS
 from salexp.errors import InputError
@@ -18,12 +19,12 @@ def sizes(**settings):
 @pytest.mark.parametrize(
     ("text", "kind", "values"),
     [
-        ("50..400:50", int, [50, 100, 150, 200, 250, 300, 350, 400]),
-        ("10..1e4:log7", int, [10, 32, 100, 316, 1000, 3162, 10000]),
-        ("1..3,10", int, [1, 2, 3, 10]),
-        ("0.1..0.3:0.1", float, [0.1, 0.2, 0.3]),
-        (1e30, int, [10**30]),
-        ([2, 2.0, "2"], int, [2]),
+        ("50..400:50", Whole, [50, 100, 150, 200, 250, 300, 350, 400]),
+        ("10..1e4:log7", Whole, [10, 32, 100, 316, 1000, 3162, 10000]),
+        ("1..3,10", Whole, [1, 2, 3, 10]),
+        ("0.1..0.3:0.1", Real, [0.1, 0.2, 0.3]),
+        (1e30, Whole, [10**30]),
+        ([2, 2.0, "2"], Whole, [2]),
     ],
 )
 def test_values(text, kind, values):
@@ -35,7 +36,7 @@ def test_values(text, kind, values):
 )
 def test_bad_values(text):
     with pytest.raises(InputError, match="key"):
-        values_of("key", text, int)
+        values_of("key", text, Whole)
 
 
 def test_regimes_follow_their_formulas():

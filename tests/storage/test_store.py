@@ -106,6 +106,14 @@ def test_a_damaged_or_foreign_file_is_kept_and_its_cell_run_again(shell, damage)
     assert Path("out/store/notes.json").read_text() == "{}"
 
 
+def test_a_file_system_without_flock_still_works(shell, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.ENOSYS, "not implemented")
+
+    monkeypatch.setattr("fcntl.flock", refuse)
+    assert len(shell.table(STUDY)) == 2
+
+
 def test_a_newer_format_is_left_alone(shell):
     shell.table(STUDY)
     path = min(Path("out/store").glob("*.json"))

@@ -1,0 +1,93 @@
+"""Plug-ins: what they are called, and that an edit to any of their code is noticed."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import salexp
+
+KEYS = "n=10 d=5 stop.max_trials=200 jobs=1"
+GOOD, BAD = (
+    "def best(x, y): return abs(x - y).sum(0).argmax()",
+    "def best(x, y): return abs(x - y).sum(0).argmin()",
+)
+PICK = "def pick(x, y, k): return [best(x, y)]"
+
+
+def write(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text(text)
+
+
+@pytest.mark.parametrize(
+    ("edited", "others"),
+    [
+        ("aid.py", {"mine.py": f"from aid import best\n{PICK}"}),
+        ("aid.py", {"mine.py": "def pick(x, y, k):\n    import aid\n    return [aid.best(x, y)]"}),
+        ("aid.py", {"mine.py": f"from middle import *\n{PICK}", "middle.py": "from aid import best"}),
+        ("aid.py", {"mine.py": f"import importlib\nbest = importlib.import_module('aid').best\n{PICK}"}),
+        (
+            "kit/aid.py",
+            {"mine.py": f"from kit import best\n{PICK}", "kit/__init__.py": "from .aid import best"},
+        ),
+        ("bare/aid.py", {"mine.py": f"from bare import aid\nbest = aid.best\n{PICK}"}),
+        (
+            "far/away.py",
+            {"mine.py": f"import sys\nsys.path.append(__file__[:-7] + 'far')\nfrom away import best\n{PICK}"},
+        ),
+    ],
+)
+def test_an_edit_to_an_imported_module_is_noticed(shell, edited, others):
+    keys = f"decoder._target_=mine.pick {KEYS}"
+    write({edited: BAD, **others})
+    first = shell.table(keys)
+    assert first.p_error.item() == 1
+    write({edited: GOOD})
+    assert "has changed" in shell("replay out=out", status=2)
+    assert shell.table(keys).p_error.item() < 0.1
+    write({edited: BAD})
+    pd.testing.assert_frame_equal(first, shell.table(keys, out="fresh"))
+
+
+def test_an_edit_to_a_module_that_a_family_imports_is_noticed(shell):
+    write({"fam.py": "from strength import P\ndef laws(d, k): return [P, 1 - P], [1 - P, P], [0.5, 0.5]"})
+    for chance, error in ((0.5, 0.8), (1.0, 0)):
+        write({"strength.py": f"P = {chance}"})
+        table = shell.table(f"family._target_=fam.laws decoder=mld {KEYS}")
+        assert table.p_error.item() == pytest.approx(error, abs=0.12)
+
+
+def test_libraries_are_no_part_of_a_key(shell):
+    write({"mine.py": f"import json, numpy, salexp\n{GOOD}\n{PICK}"})
+    # The key that the first release gave this cell.
+    assert shell.table(f"decoder._target_=mine.pick {KEYS}").cell.item() == "c02aa6a422069d619209b33e"
+
+
+def test_replay_ends_when_a_plug_in_no_longer_errs(shell):
+    reading = f"exec(open({str(Path('rule').resolve())!r}).read(), globals())"
+    write({"mine.py": f"def pick(x, y, k):\n    {reading}\n    return [best(x, y)]", "rule": BAD})
+    shell.table(f"decoder._target_=mine.pick {KEYS} n=60")
+    write({"rule": GOOD})
+    assert "none of the 200 trials" in shell("replay out=out", status=2)
+
+
+@pytest.mark.parametrize(
+    "keys", ["decoder=esd,mld decoder._target_=mine.pick", "family=parity family._target_=mine.pick"]
+)
+def test_a_built_in_and_a_plug_in_at_once_are_refused(shell, keys):
+    write({"mine.py": f"{GOOD}\n{PICK}"})
+    assert "is a built-in" in shell(f"run {keys} {KEYS}", status=2)
+
+
+def test_rows_of_a_plug_in_never_carry_the_name_of_a_built_in(shell):
+    write({"mine.py": f"{GOOD}\n{PICK}\nmld = pick", "study.yaml": "decoder: [esd, mld]"})
+    assert shell.table(f"study=study.yaml decoder._target_=mine.pick {KEYS}").decoder.tolist() == ["pick"]
+    decoders = [
+        {"_target_": "mine.mld"},
+        {"name": "esd", "_target_": "mine.pick"},
+        {"name": "x", "_target_": "mine.pick"},
+    ]
+    frame = salexp.run(decoder=decoders, n=5, d=3, stop={"max_trials": 5}, jobs=1)
+    assert frame.decoder.tolist() == ["mine.mld", "pick", "x"]
