@@ -5,8 +5,9 @@ import importlib.util
 import inspect
 import sys
 import traceback
-from collections.abc import Callable
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
@@ -17,14 +18,14 @@ from typing import Any
 from salexp._util.imports import OwnModule, own_imports
 from salexp.errors import InputError, PluginError, unknown
 
-# For each plug-in's path, the digest and the module of the text that was last run.
-_loaded: dict[str, tuple[str, ModuleType]] = {}
-_added_folders: list[str] = []  # to the import path
+# By a plug-in's path and digest: its module, and its own copies of the user's modules that it imports.
+_modules: dict[tuple[str, str], ModuleType] = {}
+_copies: dict[tuple[str, str], dict[str, ModuleType]] = defaultdict(dict)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Plugin:
-    """A function and its settings. It carries its file's text, so workers need no copy of the file."""
+    """A function and its settings. It carries its file's text, so workers need no copy of that file."""
 
     path: str
     source: bytes = field(repr=False)
@@ -34,9 +35,10 @@ class Plugin:
 
     @property
     def function(self) -> Callable[..., Any]:
-        if _loaded.get(self.path, [None])[0] != self.digest:
-            _loaded[self.path] = self.digest, _load(self)
-        module = _loaded[self.path][1]
+        key = self.path, self.digest
+        if key not in _modules:
+            _modules[key] = self._load()
+        module = _modules[key]
         if not callable(getattr(module, self.name, None)):
             own = (n for n, v in vars(module).items() if getattr(v, "__module__", "") == module.__name__)
             raise unknown(f"function in {self.path}:", self.name, own)
@@ -49,17 +51,44 @@ class Plugin:
     @cached_property
     def digest(self) -> str:
         """Of all the user's code that it runs."""
-        sources = [self.source, *(module.name.encode() + b"\0" + module.source for module in self.imports)]
+        sources = [self.source, *(own.name.encode() + b"\0" + own.source for own in self.imports)]
         return "s" + hashlib.sha256(b"\0".join(sources)).hexdigest()[:15]
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         function = self.function
-        try:
+        with self._running(f"the plug-in {self.name}"):
             return function(*arguments, **keywords, **dict(self.settings))
+
+    def with_imports(self) -> "Plugin":
+        with _importable(Path(self.path).parent):
+            importlib.invalidate_caches()
+            return replace(self, imports=own_imports(self.source))
+
+    def _load(self) -> ModuleType:
+        for own in self.imports:
+            _check_current(own)
+        importlib.invalidate_caches()
+        module = ModuleType(f"salexp_plugin_{self.digest}")
+        module.__file__, sys.modules[module.__name__] = self.path, module
+        with self._running("loading the plug-in"):
+            exec(compile(importlib.util.decode_source(self.source), self.path, "exec"), vars(module))
+        return module
+
+    @contextmanager
+    def _running(self, action: str) -> Iterator[None]:
+        """Give the block this plug-in's imports, and say where it fails."""
+        try:
+            with (
+                _importable(Path(self.path).parent),
+                _swapped_in(self.imports, _copies[self.path, self.digest]),
+            ):
+                yield
         except InputError:
             raise
         except (Exception, SystemExit) as error:
-            raise _failure(f"the plug-in {self.name}", self.path, error) from error
+            lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == self.path]
+            place = f"{self.path}, line {lines[-1]}" if lines else self.path
+            raise PluginError(f"{action} ({place}) raised {type(error).__name__}: {error}") from error
 
 
 def find_plugin(target: str, folders: tuple[Path, ...]) -> Plugin:
@@ -69,53 +98,49 @@ def find_plugin(target: str, folders: tuple[Path, ...]) -> Plugin:
     for root in (*folders, *map(Path, sys.path)):
         path = root / relative
         if path.is_file():
-            return _with_imports(Plugin(path=str(path.resolve()), source=path.read_bytes(), name=name))
+            plugin = Plugin(path=str(path.resolve()), source=path.read_bytes(), name=name).with_imports()
+            # Running it may add folders to the import path, and so bring more of its imports to light.
+            _ = plugin.function
+            return plugin.with_imports()
     raise InputError(
         f"_target_={target} must be module.function or file.py:function, but there is no {relative} "
         f"in {' or '.join(map(str, folders))} or on the import path"
     )
 
 
-def _with_imports(plugin: Plugin) -> Plugin:
-    _make_importable(plugin)
-    plugin = replace(plugin, imports=own_imports(plugin.source))
-    # Running it may add folders to the import path, and so bring more of its imports to light.
-    _ = plugin.function
-    return replace(plugin, imports=own_imports(plugin.source))
-
-
-def _make_importable(plugin: Plugin) -> None:
-    """Let it import the files beside it, ahead of those beside other plug-ins but after the libraries."""
-    folder = str(Path(plugin.path).parent)
-    later = [entry for entry in _added_folders if entry != folder]
-    if folder in _added_folders or folder not in sys.path:
-        sys.path[:] = [*(entry for entry in sys.path if entry not in _added_folders), folder, *later]
-        _added_folders[:] = [folder, *later]
-    importlib.invalidate_caches()
-
-
-def _load(plugin: Plugin) -> ModuleType:
-    """Run its text, and that of its imports afresh: a notebook or a reused worker may hold older ones."""
-    _make_importable(plugin)
-    for own in plugin.imports:
-        if own.path.is_file() and own.path.read_bytes() != own.source:
-            raise PluginError(f"{own.path} changed while the plug-in {plugin.name} was in use; run it again")
-        for name in accumulate(own.name.split("."), "{}.{}".format):  # its packages hold it too
-            sys.modules.pop(name, None)
-        # Python takes bytecode for current if the file has the same length and second of change.
-        with suppress(OSError):
-            Path(importlib.util.cache_from_source(own.path)).unlink()
-    path, source = plugin.path, plugin.source
-    module = ModuleType(f"salexp_plugin_{plugin.digest}")
-    module.__file__, sys.modules[module.__name__] = path, module
+@contextmanager
+def _importable(folder: Path) -> Iterator[None]:
+    """As for a script, the files beside a plug-in can be imported."""
+    sys.path.append(str(folder))
     try:
-        exec(compile(importlib.util.decode_source(source), path, "exec"), vars(module))
-    except (Exception, SystemExit) as error:
-        raise _failure("loading the plug-in", path, error) from error
-    return module
+        yield
+    finally:
+        # The last mention goes, since the folder may have had a place on the path already.
+        with suppress(ValueError):
+            del sys.path[-1 - sys.path[::-1].index(str(folder))]
 
 
-def _failure(action: str, path: str, error: BaseException) -> PluginError:
-    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
-    place = f"{path}, line {lines[-1]}" if lines else path
-    return PluginError(f"{action} ({place}) raised {type(error).__name__}: {error}")
+@contextmanager
+def _swapped_in(imports: tuple[OwnModule, ...], copies: dict[str, ModuleType]) -> Iterator[None]:
+    """Use `copies` of these modules, since a notebook or a reused worker may hold ones from an older text."""
+    names = {name for own in imports for name in accumulate(own.name.split("."), "{}.{}".format)}
+
+    def take_out() -> dict[str, ModuleType]:
+        return {name: module for name in names if (module := sys.modules.pop(name, None))}
+
+    earlier = take_out()
+    sys.modules.update(copies)
+    try:
+        yield
+    finally:
+        copies.update(take_out())
+        sys.modules.update(earlier)
+
+
+def _check_current(own: OwnModule) -> None:
+    """Make sure that importing the module will run the text that is in the plug-in's digest."""
+    if own.path.is_file() and own.path.read_bytes() != own.source:
+        raise PluginError(f"{own.path} changed while a plug-in was using it; run the command again")
+    # Python takes bytecode for current if the file has the same length and second of change.
+    with suppress(OSError):
+        Path(importlib.util.cache_from_source(own.path)).unlink()

@@ -128,10 +128,11 @@ class _Question:
         none_will_do = f"no n up to max_n={show(most)} will do"
         if least > most:
             return {"note": f"{none_will_do}: every decoder needs at least n={show(least)}"}
-        self.errors, horizon = self._affordable_errors(min(guess, most)), self._horizon(guess)
+        self._check_cost(min(guess, most))
+        horizon = self._horizon(guess)
         search = CrossingSearch(
             target=self.target,
-            errors=self.errors,
+            errors=self._affordable_errors,
             measure=self._measure,
             is_exact=lambda n: self._method(n).is_exact,
             can_check=self._can_check,
@@ -190,22 +191,27 @@ class _Question:
             and self._seconds(n, FIRST_ERRORS) <= COMFORTABLE_SECONDS
         )
 
-    def _affordable_errors(self, n: int) -> int:
-        """How many errors to wait for at an n near the answer."""
+    def _check_cost(self, n: int) -> None:
         check_method(self._method(n), self._problem(n))
-        if self.options["stop.max_errors"] != AUTO:
-            return self.options["stop.max_errors"]
         seconds = self._seconds(n, FEWEST_ERRORS)
-        if seconds > LONGEST_SECONDS:
+        if self.options["stop.max_errors"] == AUTO and seconds > LONGEST_SECONDS:
             hours = seconds * 5 / 3600
             raise InputError(
                 f"it would take about {hours:.2g} core-hours; stop.max_errors={FEWEST_ERRORS} runs it anyway"
             )
-        return int(min(max(COMFORTABLE_SECONDS / seconds, 1) * FEWEST_ERRORS, MOST_ERRORS))
+
+    def _affordable_errors(self, n: int) -> int:
+        """How many errors to wait for, if the rate at n is too close to call."""
+        if self.options["stop.max_errors"] != AUTO:
+            return self.options["stop.max_errors"]
+        return int(
+            min(max(COMFORTABLE_SECONDS / self._seconds(n, FEWEST_ERRORS), 1) * FEWEST_ERRORS, MOST_ERRORS)
+        )
 
     def _measure(self, n: int) -> Columns:
         """Triple the trials until the rate is clearly on one side, so that they gather near the answer."""
-        cell, errors = self._cell(n), min(FIRST_ERRORS, self.errors)
+        cell, most_errors = self._cell(n), self._affordable_errors(n)
+        errors = min(FIRST_ERRORS, most_errors)
         job = Job(cell=cell, tally=cell.method.tally())
         while True:
             # A method that stops by counting errors would otherwise wait long at an n with hardly any.
@@ -217,6 +223,6 @@ class _Question:
             )
             self.engine.finish([job], self.progress)
             rate = job.tally.columns(self.model.k, TAIL)
-            if side_of(rate, self.target) is not Side.UNSURE or errors == self.errors:
+            if side_of(rate, self.target) is not Side.UNSURE or errors == most_errors:
                 return rate
-            errors = min(3 * errors, self.errors)
+            errors = min(3 * errors, most_errors)

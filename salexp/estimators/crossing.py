@@ -43,7 +43,7 @@ class Crossing(NamedTuple):
 @dataclass(kw_only=True)
 class CrossingSearch:
     target: float
-    errors: int  # that `measure` waits for at an n too close to call
+    errors: Callable[[int], int]  # that `measure` waits for at an n too close to call
     measure: Callable[[int], Columns]  # the rate at n, with trials until it is clearly on one side
     is_exact: Callable[[int], bool]  # whether the rate at n has no sampling error
     can_check: Callable[[int], bool]  # whether a mere check at n is affordable
@@ -131,7 +131,7 @@ class CrossingSearch:
     def _resolution(self, low: int, high: int) -> float:
         """The change in n that moves the error by one standard error."""
         slope = max(-self._line(low, high)[0], 1 / high)
-        return math.sqrt((1 - self.target) / self.errors) / slope
+        return math.sqrt((1 - self.target) / self.errors(high)) / slope
 
     def _estimate(self, low: int, high: int) -> int:
         """Where the line meets the target; `high` if the rates between do not simply fall."""

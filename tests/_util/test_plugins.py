@@ -1,5 +1,7 @@
 """Plug-ins: what they are called, and that an edit to any of their code is noticed."""
 
+import importlib
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -57,6 +59,15 @@ def test_an_edit_to_a_module_that_a_family_imports_is_noticed(shell):
         write({"strength.py": f"P = {chance}"})
         table = shell.table(f"family._target_=fam.laws decoder=mld {KEYS}")
         assert table.p_error.item() == pytest.approx(error, abs=0.12)
+
+
+def test_a_program_keeps_the_modules_that_it_shares_with_a_plug_in(shell, monkeypatch):
+    write({"shared_aid.py": BAD, "mine.py": f"from shared_aid import best\n{PICK}"})
+    monkeypatch.syspath_prepend(Path.cwd())
+    held, path = importlib.import_module("shared_aid"), list(sys.path)
+    write({"shared_aid.py": GOOD})
+    assert salexp.decode([[0, 1]], [[0, 0]], 1, {"_target_": "mine.pick"}).subset == (1,)
+    assert sys.modules.pop("shared_aid") is held and sys.path == path
 
 
 def test_libraries_are_no_part_of_a_key(shell):

@@ -15,7 +15,7 @@ def test_the_last_crossing_of_a_curve_with_a_hump_is_found(fall, hump, height, g
 
     search = CrossingSearch(
         target=0.05,
-        errors=100,
+        errors=lambda n: 100,
         measure=lambda n: rate_columns(*[math.log(error(n))] * 3),
         is_exact=lambda n: True,
         can_check=lambda n: True,
@@ -30,7 +30,11 @@ def test_the_last_crossing_of_a_curve_with_a_hump_is_found(fall, hump, height, g
 def test_a_rate_that_is_never_clearly_below_the_target_has_no_crossing(error):
     rate = rate_columns(*(math.log(error * factor) for factor in (1, 0.9, 1.1)))
     search = CrossingSearch(
-        target=0.05, errors=100, measure=lambda n: rate, is_exact=lambda n: False, can_check=lambda n: True
+        target=0.05,
+        errors=lambda n: 100,
+        measure=lambda n: rate,
+        is_exact=lambda n: False,
+        can_check=lambda n: True,
     )
     assert search.find(least=1, guess=10, most=1000, horizon=100) is None
     assert max(search.rates) == 1000
