@@ -8,7 +8,7 @@ import numpy as np
 
 from salexp.errors import unknown
 from salexp.estimators.registry import METHODS
-from salexp.plots.marks import log10_of, numbers
+from salexp.plots.frames import log10_of, numbers
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -55,6 +55,10 @@ class _DaskBackend(ParallelBackendBase):
 @contextmanager
 def cluster_pool(workers: int, address: str | None) -> Iterator[Pool]:
     with ExitStack() as stack:
+        # The client logs a traceback for each failure, which salexp reports in one line.
+        logger = logging.getLogger("distributed.client")
+        stack.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.CRITICAL + 1)
         try:
             client = stack.enter_context(
                 Client(address or stack.enter_context(_local_cluster(workers)), timeout=10)

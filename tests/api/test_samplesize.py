@@ -77,7 +77,7 @@ def test_a_dip_under_the_target_is_not_the_answer(shell, rare, method):
 @pytest.mark.parametrize("keys", ["decoder=esd", "decoder=esd_sym ratio=2"])
 def test_the_error_stays_low_past_the_answer_when_noise_is_sparse(shell, keys):
     keys = f"family.noise=[.96,.04] k=2 d=4 {keys}"
-    n = shell.json(f"samplesize {keys} target=0.1 stop.max_errors=100")["n"]
+    n = shell.json(f"samplesize {keys} target=0.1 stop.max_errors=100")["n_high"]
     later = shell.table(keys, f"n={n}..{10 * n}:log8", "stop.max_trials=2000", "bounds=false")
     assert later.ci_low.max() < 0.1 < 2 * later.p_error[0]
 

@@ -106,6 +106,7 @@ def test_a_damaged_or_foreign_file_is_kept_and_its_cell_run_again(shell, damage)
     assert Path("out/store/notes.json").read_text() == "{}"
 
 
+@pytest.mark.filterwarnings("ignore:flock not supported")
 def test_a_file_system_without_flock_still_works(shell, monkeypatch):
     def refuse(*_):
         raise OSError(errno.ENOSYS, "not implemented")
