@@ -25,7 +25,7 @@ A check tests a claim on the models shown: a failure is a counterexample, and a 
 | `esd` | the paper's exhaustive search for the set with the largest empirical KL divergence |
 | `esd_sym` | the same, with the divergence taken both ways |
 | `mld` | exhaustive search by maximum likelihood |
-| `bayes` | knows P and Q but not where S lies; no decoder errs less |
+| `bayes` | knows P and Q but not where S lies; with iid noise, no decoder errs less |
 | A | the number of symbols that a column can take |
 | C, B | the exponent in error ≈ e^(−nC), found numerically; the least C over the sizes studied |
 | JS | the Jensen-Shannon divergence of P and Q. All information is in nats. |

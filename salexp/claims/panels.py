@@ -1,7 +1,4 @@
-"""Drawings of the tables in `tables`."""
-
-from collections.abc import Callable
-from typing import Any
+"""Drawings of the claims' tables that hold no error rates. Each adds its panels and legend to a sheet."""
 
 import numpy as np
 import pandas as pd
@@ -9,110 +6,107 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from salexp.models.divergences import kl
-from salexp.plots.marks import log10_of, numbers
-from salexp.plots.scales import Scale, show_decades
-from salexp.plots.sheet import INK, SMALL, TYPE, Entry, Sheet, key, look
+from salexp.plots.frames import log10_of
+from salexp.plots.scales import AxisScale, show_decades
+from salexp.plots.sheet import Sheet
+from salexp.plots.style import COLOURS, INK, INTERVAL, LARGE, legend_line, series_options
 
-ASPECT = 0.62
-_CORNERS = np.array([[0, 0], [1, 0], [0.5, 3**0.5 / 2]])
+ASPECT = 0.62  # a panel's height over its width
+_CORNERS = np.array([[0, 0], [1, 0], [0.5, 3**0.5 / 2]])  # a law on three symbols lies at law @ _CORNERS
+_GREY = "#bbbbbb"
 
 
 def subsets(sheet: Sheet, rows: pd.DataFrame) -> None:
+    """The divergences of every subset of columns, against its size."""
     titles = {"kl": "KL divergence (nats)", "chernoff": "Chernoff inf. (nats)"}
     sizes = rows.groupby("size")["size"]
-    across = rows["size"] + 0.7 * ((sizes.cumcount() + 0.5) / sizes.transform("size") - 0.5)
-    styles: dict[bool, dict[str, Any]] = {
-        True: look(0) | {"ls": ""},
-        False: look(1) | {"ls": "", "mfc": "white", "ms": 3},
-    }
-    for axes, (name, title) in zip(sheet.panels(["", ""], ASPECT), titles.items(), strict=True):
-        axes.axhline(rows[f"{name}_of_all"].iloc[0], color=INK, lw=0.8, dashes=(5, 2))
-        for contains, style in styles.items():
-            chosen = rows["contains_salient"] == contains
-            axes.plot(across[chosen], rows[name][chosen], **style)
+    x = rows["size"] + 0.7 * ((sizes.cumcount() + 0.5) / sizes.transform("size") - 0.5)  # side by side
+    contains = rows["contains_salient"]
+    for axes, (column, title) in zip(sheet.panels(["", ""], ASPECT), titles.items(), strict=True):
+        y = rows[column]
+        axes.plot(x[contains], y[contains], "o", c=COLOURS[0], label="contains S")
+        axes.plot(x[~contains], y[~contains], "s", c=COLOURS[1], mfc="w", ms=3, label="lacks a column of S")
+        whole = rows[f"{column}_of_all"].iloc[0]
+        axes.axhline(whole, color=INK, lw=0.8, dashes=(5, 2), zorder=1, label="all d columns")
         axes.set(xlabel="columns in the subset", ylabel=title)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    sheet.legend(
-        [
-            (key(**styles[True]), "contains S"),
-            (key(**styles[False]), "lacks a column of S"),
-            (key(dashes=(5, 2)), "all d columns"),
-        ]
-    )
+    sheet.legend(axes.lines)
 
 
 def exponents(sheet: Sheet, rows: pd.DataFrame) -> None:
-    axes, entries = _log_curves(sheet, rows, "k", "exponent", "decoder", "exponent B (nats per row)")
-    ceiling = rows.drop_duplicates("k").sort_values("k")
-    line = axes.plot(ceiling["k"], log10_of(ceiling, "empty_cell_cost"), color=INK, lw=1.1, dashes=(5, 2))
-    sheet.legend([*entries, (line[0], "the cost of one empty cell, −ln(1 − A⁻ᵏ)")])
+    """Each decoder's exponent against k, beside the cost of an empty cell."""
+    axes = _log_curves(sheet, rows, x="k", y="exponent", hue="decoder", title="exponent B (nats per row)")
+    costs = rows.drop_duplicates("k").sort_values("k")
+    x, y = AxisScale.of(rows, "k").coordinates(costs), log10_of(costs, "empty_cell_cost")
+    axes.plot(x, y, color=INK, dashes=(5, 2), label="the cost of one empty cell, −ln(1 − A⁻ᵏ)")
+    sheet.legend(axes.lines)
 
 
 def agreement(sheet: Sheet, rows: pd.DataFrame) -> None:
+    """How often two decoders disagree as P nears Q, along each path of sample sizes."""
     sizes = rows.groupby("path")["n"].agg(lambda n: "–".join(map(str, sorted({n.min(), n.max()}))))
     rows = rows.assign(path=[f"n {path}, {sizes[path]}" for path in rows["path"]])
-    axes, entries = _log_curves(sheet, rows, "family.delta", "p_error", "path", "chance of disagreeing")
+    axes = _log_curves(sheet, rows, x="family.delta", y="p_error", hue="path", title="chance of disagreeing")
     axes.set_xlabel("δ, the gap between P and Q")
-    sheet.legend([*entries, (key(marker="|", ms=7, ls=""), "95% interval")])
+    sheet.legend([*axes.lines, legend_line(**INTERVAL)])
 
 
 def timing(sheet: Sheet, rows: pd.DataFrame) -> None:
+    """Each decoder's time, against the size that was swept."""
     swept = max(("d", "k", "n"), key=lambda size: rows[size].nunique())
-    sheet.note(", ".join(f"{size} = {rows[size].iloc[0]}" for size in ("n", "d", "k") if size != swept))
-    sheet.legend(_log_curves(sheet, rows, swept, "seconds", "decoder", "time of a trial (s)")[1])
+    sheet.text(", ".join(f"{size} = {rows[size].iloc[0]}" for size in ("n", "d", "k") if size != swept))
+    axes = _log_curves(sheet, rows, x=swept, y="seconds", hue="decoder", title="time of a trial (s)")
+    sheet.legend(axes.lines)
 
 
 def simplex(sheet: Sheet, rows: pd.DataFrame) -> None:
+    """Two laws on three symbols, and the paths between them that the two decoders measure."""
     row = rows.iloc[0]
     p, q, w = (np.array([row[f"{name}{i}"] for i in range(3)]) for name in "pqw")
-    tall = 0.8 * (sheet.width - 1)
-    axes = sheet.axes(0.5, sheet.width - 1, tall)
-    sheet.depth += tall + 0.05
+    axes = _triangle(sheet)
+    laws = np.array([(i, j, 120 - i - j) for i in range(1, 119) for j in range(1, 120 - i)]) / 120
+    terms = (kl(p, laws) + kl(q, laws)) / 2
+    levels = row["mld_term"] * np.array([1.1, 1.5, 2.2, 3.5])
+    x, y = (laws @ _CORNERS).T
+    axes.tricontour(x, y, terms, levels, colors=_GREY, linewidths=0.5)
+
+    # The symmetrised divergence is the integral of Fisher information along this path.
+    path = p * (q / p) ** np.linspace(0, 1, 50)[:, None]
+    path /= path.sum(axis=1, keepdims=True)
+    esd = f"ESD term, ½D(P̂‖Q̂) + ½D(Q̂‖P̂) = {row['esd_term']:.3f} nats"
+    mld = f"MLD term, ½D(P̂‖W*) + ½D(Q̂‖W*) = {row['mld_term']:.3f} nats"
+    axes.plot(*(path @ _CORNERS).T, color=COLOURS[0], lw=1.5, label=esd)
+    axes.plot(*(np.array([p, w, q]) @ _CORNERS).T, color=INK, dashes=(3, 1.5), label=mld)
+    sheet.legend([*axes.lines, legend_line("levels of the MLD term for other W", color=_GREY, lw=0.5)])
+    for law, name, offset in ((p, r"$\hat P$", (-2, 6)), (q, r"$\hat Q$", (-11, 0)), (w, "$W^*$", (-14, 3))):
+        axes.plot(*law @ _CORNERS, "o", color="black", ms=4)
+        axes.annotate(name, law @ _CORNERS, offset, textcoords="offset points", size=LARGE)
+
+
+def _triangle(sheet: Sheet) -> Axes:
+    axes = sheet.axes(left=0.5, width=sheet.width - 1, height=0.8 * (sheet.width - 1), below=0.05)
     axes.set(aspect="equal", xlim=(-0.05, 1.05), ylim=(-0.08, 0.95))
     axes.set_axis_off()
     axes.fill(*_CORNERS.T, fill=False, lw=0.6)
-    for corner, shift, name in zip(_CORNERS, (-0.05, -0.05, 0.04), "012", strict=True):
-        axes.text(corner[0], corner[1] + shift, f"symbol {name}", size=SMALL, ha="center", va="center")
-    laws = np.array([(i, j, 120 - i - j) for i in range(1, 119) for j in range(1, 120 - i)]) / 120
-    across, up = (laws @ _CORNERS).T
-    levels = row["mld_term"] * np.array([1.1, 1.5, 2.2, 3.5])
-    axes.tricontour(across, up, (kl(p, laws) + kl(q, laws)) / 2, levels, colors="#bbbbbb", linewidths=0.5)
-    # The symmetrised divergence is the integral of Fisher information along this path.
-    blends = p * (q / p) ** np.linspace(0, 1, 50)[:, None]
-    solid = axes.plot(*(blends / blends.sum(axis=1, keepdims=True) @ _CORNERS).T, color=look(0)["color"])
-    dashed = axes.plot(*(np.array([p, w, q]) @ _CORNERS).T, color=INK, lw=1.1, dashes=(3, 1.5))
-    for law, name, offset in ((p, r"$\hat P$", (-2, 6)), (q, r"$\hat Q$", (-11, 0)), (w, "$W^*$", (-14, 3))):
-        axes.plot(*law @ _CORNERS, "o", color="black", ms=4)
-        axes.annotate(name, law @ _CORNERS, offset, textcoords="offset points", size=TYPE)
-    sheet.legend(
-        [
-            (solid[0], f"ESD term, ½D(P̂‖Q̂) + ½D(Q̂‖P̂) = {row['esd_term']:.3f} nats"),
-            (dashed[0], f"MLD term, ½D(P̂‖W*) + ½D(Q̂‖W*) = {row['mld_term']:.3f} nats"),
-            (key(color="#bbbbbb", lw=0.5), "levels of the MLD term for other W"),
-        ]
-    )
+    for symbol, (x, y) in enumerate(_CORNERS):
+        axes.text(x, y + 0.04 if y > 0 else y - 0.05, f"symbol {symbol}", ha="center", va="center")
+    return axes
 
 
-def _log_curves(
-    sheet: Sheet, rows: pd.DataFrame, x: str, y: str, hue: str, title: str
-) -> tuple[Axes, list[Entry]]:
-    (axes,), scale, entries = sheet.panels([""], ASPECT), Scale.of(rows, x), []
+def _log_curves(sheet: Sheet, rows: pd.DataFrame, *, x: str, y: str, hue: str, title: str) -> Axes:
+    """One panel of `y` on a logarithmic axis, with a labelled line for each value of `hue`."""
+    (axes,) = sheet.panels([""], ASPECT)
+    scale = AxisScale.of(rows, x)
     for index, (name, curve) in enumerate(rows.sort_values(x).groupby(hue)):
-        places = scale.places(curve)
-        line = axes.plot(places, np.where(numbers(curve, y) > 0, log10_of(curve, y), np.nan), **look(index))[
-            0
-        ]
+        places, options = scale.coordinates(curve), series_options(index)
+        axes.plot(places, log10_of(curve, y), label=name, **options)
         if "ci_low" in curve:
-            axes.vlines(
-                places, log10_of(curve, "ci_low"), log10_of(curve, "ci_high"), line.get_color(), lw=0.8
-            )
-        entries.append((line, str(name)))
-    scale.dress(axes.xaxis)
+            low, high = log10_of(curve, "ci_low"), log10_of(curve, "ci_high")
+            axes.vlines(places, low, high, options["color"], lw=0.8)
+    scale.label_axis(axes.xaxis)
     show_decades(axes.yaxis)
     axes.set_ylabel(title)
-    return axes, list(entries)
+    return axes
 
 
-PANELS: dict[str, Callable[[Sheet, pd.DataFrame], None]] = {
-    panel.__name__: panel for panel in (subsets, exponents, agreement, timing, simplex)
-}
+PANELS = {draw.__name__: draw for draw in (subsets, exponents, agreement, timing, simplex)}

@@ -1,25 +1,23 @@
-"""Table in, figure out. matplotlib is loaded only when something is drawn."""
+"""Table in, figure out. pandas and matplotlib are loaded only when they are needed."""
 
 import io
-import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from salexp.errors import InputError
 from salexp.plots.view import MEASURES, View
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from salexp.plots.layout import Layout
-    from salexp.plots.sheet import Sheet
+    from salexp.plots.arrangement import Arrangement
 
-ONE_PANEL, MANY_PANELS = 4.6, 7.2  # inches
+ONE_PANEL, MANY_PANELS = 4.6, 7.2  # widths, in inches
 MAX_PARTS = 8
+
+Views = Mapping[str | None, View]  # by part; a study without parts has its view under None
 
 
 def plot(
@@ -29,7 +27,7 @@ def plot(
     y: str | None = None,
     hue: str | Sequence[str] | None = None,
     panel: str | Sequence[str] | None = None,
-    where: str | Sequence[str] | Mapping[str, Any] | None = None,
+    where: str | Sequence[str] | Mapping[str, object] | None = None,
     bounds: str | Sequence[str] | None = None,
     width: float | None = None,
     kind: str = "auto",
@@ -52,12 +50,14 @@ def plot(
     where : str, list of str or dict, optional
         The rows to keep, as in ``"decoder=mld,n>=50"`` or ``{"d": [10, 100]}``.
     bounds : str or list of str, optional
-        Any of "theorem3", "upper", "rate", "theorem5", "lower" and "printed"; or "all" or "none".
+        Any of "theorem3", "upper", "rate", "theorem5", "lower" and "printed"; or "all" or "none". By default
+        curves show both theorems, and the printed form where it is positive.
     width : float, optional
-        In inches. The type keeps its size.
+        In inches, from 2 to 40; by default 4.6, or 7.2 with panels. The type keeps its size.
     kind : {"auto", "curves", "phase"}
         "auto" draws a phase diagram when two numbers each take five values or more.
     title : str, optional
+        A heading above the plot.
 
     Returns
     -------
@@ -68,104 +68,105 @@ def plot(
     ------
     InputError
         If an argument is not among its choices, which the message lists.
+
+    Examples
+    --------
+    >>> import salexp
+    >>> frame = salexp.run(method="exact", decoder="mld", n=[5, 10, 15], d=[10, 100])
+    >>> figure = salexp.plot(frame, where={"d": 100}, bounds="theorem3", width=3.4)
+    >>> axes = figure.axes[0]
+    >>> axes.get_xlabel()
+    'n (rows per class)'
+
+    The coordinates of a logarithmic axis are base-10 logarithms, so this marks an error of 1e-3:
+
+    >>> line = axes.axhline(-3)
     """
+    view = View.of({f"view.{name}": value for name, value in locals().items() if name != "frame"})
     import pandas as pd
 
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"plot takes the data frame that salexp.run returns, not a {type(frame).__name__}")
-    given = {"x": x, "y": y, "hue": hue, "panel": panel, "where": where, "bounds": bounds}
-    given |= {"width": width, "kind": kind, "title": title}  # type: ignore[dict-item]
-    return _figure([_arranged(frame, View.of({f"view.{name}": value for name, value in given.items()}))])
+    return draw_parts(frame, {None: view})
 
 
-def draw_parts(
-    frame: "pd.DataFrame", views: Mapping[str | None, View], *, incomplete: bool = False
-) -> "Figure":
-    """A block for each part of a study. A study without parts has its view under None."""
-    parts = _parts(frame, views)
-    return _figure([_arranged(rows, _for_shard(rows, view) if incomplete else view) for rows, view in parts])
+def draw_parts(frame: "pd.DataFrame", views: Views, *, incomplete: bool = False) -> "Figure":
+    """Draw a block for each part of a study.
 
-
-def check_views(parameters_frame: "pd.DataFrame", views: Mapping[str | None, View]) -> None:
-    """Refuse a bad view on a table that has no results yet."""
-    from salexp.storage.columns import RESULTS
-
-    for rows, view in _parts(parameters_frame, views):
-        _arranged(rows, replace(view, where=tuple(c for c in view.where if c.key not in RESULTS)))
-
-
-def render(figure: "Figure") -> dict[str, bytes]:
-    """The content of a "png" and a "pdf" file. The same figure gives the same bytes."""
-    contents = {}
-    for suffix, metadata in (("png", {"Software": None}), ("pdf", {"CreationDate": None})):
-        content = io.BytesIO()
-        with house_style():
-            figure.savefig(content, format=suffix, dpi=220, metadata=metadata)
-        contents[suffix] = content.getvalue()
-    return contents
-
-
-@contextmanager
-def house_style() -> Iterator[None]:
-    """matplotlib's defaults, whatever the user's own are, which come back afterwards."""
-    from matplotlib import style
-
-    # Journals refuse the default Type 3 fonts.
-    with style.context(["default", {"pdf.fonttype": 42, "hatch.linewidth": 0.4}]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        yield
-
-
-def _parts(frame: "pd.DataFrame", views: Mapping[str | None, View]) -> list[tuple["pd.DataFrame", View]]:
-    if None in views or "part" not in frame:
-        parts = [(frame, next(iter(views.values())))]
-    else:
-        # The store can hold rows of other studies, which no part describes.
-        names = frame["part"].astype(object).where(frame["part"].notna(), "").astype(str)
-        parts = []
-        for name in dict.fromkeys([*filter(set(names).__contains__, views), *names]):
-            view = views.get(name) or View.of({})
-            parts.append((frame[names == name], replace(view, title=view.title or name)))
-    return parts
-
-
-def _for_shard(rows: "pd.DataFrame", view: View) -> View:
-    """A shard may lack the columns, the rows or the second axis that the whole study's view needs."""
-    try:
-        _arranged(rows, view)
-    except InputError:
-        return replace(View.of({}), y=view.y if view.y in MEASURES else None, title=view.title)
-    return view
-
-
-def _arranged(frame: "pd.DataFrame", view: View) -> tuple["Layout | None", View]:
-    from salexp.plots.layout import arrange
-
-    return None if frame.empty else arrange(frame, view), view
-
-
-def _figure(blocks: list[tuple["Layout | None", View]]) -> "Figure":
+    Parameters
+    ----------
+    frame : DataFrame
+        The results.
+    views : dict
+        The view of each part, or under None that of a study without parts.
+    incomplete : bool
+        The table is only some of the study, as in a shard. It may lack the columns, the rows or the second
+        axis that a view needs; a plainer view is then drawn.
+    """
+    from salexp.plots.blocks import draw_block
     from salexp.plots.sheet import Sheet
+    from salexp.plots.style import LARGE, house_style
 
-    blocks = blocks or [(None, View.of({}))]
-    panelled = any(layout and len(layout.groups(layout.panel, layout.frame)) > 1 for layout, _ in blocks)
-    width = next((view.width for _, view in blocks if view.width), MANY_PANELS if panelled else ONE_PANEL)
+    parts = _arrange_parts(frame, views, incomplete=incomplete)
+    panelled = any(len(part.split(part.rows, part.panel)) > 1 for part in parts)
+    widths = [part.view.width for part in parts if part.view.width]
     with house_style():
-        sheet = Sheet(width)
-        for layout, view in blocks[:MAX_PARTS]:
-            sheet.heading(view.title or "")
-            draw_layout(sheet, layout, view, 0.72)
-        if len(blocks) > MAX_PARTS:
-            sheet.text(f"The first {MAX_PARTS} of {len(blocks)} parts are drawn.")
+        sheet = Sheet(next(iter(widths), MANY_PANELS if panelled else ONE_PANEL))
+        for part in parts[:MAX_PARTS]:
+            sheet.heading(part.view.title or "")
+            draw_block(sheet, part)
+        if len(parts) > MAX_PARTS:
+            sheet.text(f"The first {MAX_PARTS} of {len(parts)} parts are drawn.", LARGE)
         return sheet.finish()
 
 
-def draw_layout(sheet: "Sheet", layout: "Layout | None", view: View, aspect: float) -> list["Axes"]:
-    from salexp.plots.curves import draw_curves
-    from salexp.plots.phase import draw_phase
+def check_views(parameters_frame: "pd.DataFrame", views: Views) -> None:
+    """Refuse a bad view on a table whose columns of results are still empty. Conditions on those pass."""
+    from salexp.storage.columns import RESULTS
 
-    if layout is None or layout.frame.empty:
-        sheet.text("There are no rows to draw.")
-        return []
-    sheet.note(layout.caption)
-    return (draw_phase if layout.is_phase else draw_curves)(sheet, layout, view.bounds, aspect)
+    checkable = {}
+    for part, view in views.items():
+        where = tuple(condition for condition in view.where if condition.column not in RESULTS)
+        checkable[part] = replace(view, where=where)
+    _arrange_parts(parameters_frame, checkable, incomplete=False)
+
+
+def render(figure: "Figure") -> dict[str, bytes]:
+    """The content of a "png" and of a "pdf" file. The same figure gives the same bytes."""
+    from salexp.plots.style import house_style
+
+    contents = {}
+    for suffix, metadata in (("png", {"Software": None}), ("pdf", {"CreationDate": None})):
+        with house_style(), io.BytesIO() as file:
+            figure.savefig(file, format=suffix, metadata=metadata)
+            contents[suffix] = file.getvalue()
+    return contents
+
+
+def _arrange_parts(frame: "pd.DataFrame", views: Views, *, incomplete: bool) -> list["Arrangement"]:
+    from salexp.plots.arrangement import arrange
+
+    arrangements = []
+    for rows, view in _split_parts(frame, views):
+        try:
+            arrangements.append(arrange(rows, view))
+        except InputError:
+            if not incomplete:
+                raise
+            plainer = View(y=view.y if view.y in MEASURES else None, title=view.title, width=view.width)
+            arrangements.append(arrange(rows, plainer))
+    return arrangements
+
+
+def _split_parts(frame: "pd.DataFrame", views: Views) -> list[tuple["pd.DataFrame", View]]:
+    """Each part's rows and view, in the order of `views`."""
+    if None in views or "part" not in frame or frame.empty:
+        return [(frame, next(iter(views.values())))]
+    names = frame["part"].astype(object).fillna("").astype(str)
+    parts = []
+    for name in dict.fromkeys([*views, *names]):
+        # The store can hold rows of other studies, which no view describes.
+        view = views.get(name, View())
+        if (names == name).any():
+            parts.append((frame[names == name], replace(view, title=view.title or name)))
+    return parts

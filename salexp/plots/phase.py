@@ -1,120 +1,119 @@
-"""The error rate over two swept keys, with the regions that the bounds decide."""
-
-from typing import Any
+"""The error rate over two swept parameters, with the regions that the bounds decide."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.patches import Patch, PathPatch
-from matplotlib.path import Path
+from matplotlib.patches import Patch
 
-from salexp.plots.layout import MAX_PANELS, Layout, label
-from salexp.plots.marks import MARKS, bound_legend, log10_of, marked, numbers, unguaranteed
-from salexp.plots.scales import Scale, show_decades
-from salexp.plots.sheet import BELOW, LEFT, RIGHT, Entry, Sheet, key, spread
-from salexp.plots.view import BOUNDS, MEASURES
+from salexp.plots.arrangement import Arrangement
+from salexp.plots.bound_lines import BOUND_LINES, bound_label, unguaranteed
+from salexp.plots.frames import log10_of, numbers
+from salexp.plots.marks import is_limit, row_marks
+from salexp.plots.scales import AxisScale, show_decades
+from salexp.plots.sheet import LEFT, RIGHT, Sheet
+from salexp.plots.style import LineOptions, legend_line
+from salexp.plots.view import MEASURES
 
 MAX_DECADES = 6
 _SHADES = "YlGnBu"  # its lightness falls steadily, so it survives greyscale
-_HATCHES = {
-    "upper": "//",
-    "theorem3": "\\\\",
-    "rate": "--",
-    "lower": "//",
-    "theorem5": "\\\\",
-    "printed": "||",
-}
+_HATCHES = {"upper": "//", "theorem3": r"\\", "rate": "--", "lower": "//", "theorem5": r"\\", "printed": "||"}
 
 
-def draw_phase(sheet: Sheet, layout: Layout, bounds: tuple[str, ...] | None, aspect: float) -> list[Axes]:
-    every_panel, frame = layout.groups(layout.panel, layout.frame), layout.frame
-    panels = {values: every_panel[values] for values in spread(list(every_panel), MAX_PANELS)}
+def draw_phase(sheet: Sheet, arrangement: Arrangement, panels: dict[Axes, pd.DataFrame]) -> None:
+    """Fill each panel from its rows, and add the colour bar and the legend."""
+    bounds = arrangement.view.bounds
     if bounds is None:
-        bounds = ("upper", "theorem3", "lower", "theorem5") * bool(frame["lower_bound"].notna().any())
-    levels = _levels(frame)
-    least = min([-1.0, *levels[np.isfinite(levels)]])
+        known = arrangement.rows["lower_bound"].notna().any()
+        bounds = ("upper", "theorem3", "lower", "theorem5") if known else ()
+    levels = _levels(arrangement.rows)
+    least = levels[np.isfinite(levels)].min(initial=-1)
     floor = max(least, -MAX_DECADES)
-    grid = sheet.panels([label(layout.panel, values) for values in panels], 1.2 * aspect)
-    for axes, rows in zip(grid, panels.values(), strict=True):
-        plane = _Plane(rows, Scale.of(rows, layout.x), Scale.of(rows, layout.y))
-        shades = plane.of(np.maximum(_levels(rows), floor), np.nan)
-        mesh = axes.pcolormesh(*plane.edges, shades, cmap=_SHADES, vmin=floor, vmax=0, rasterized=True)
+    for axes, rows in panels.items():
+        grid = _PhaseGrid(axes, rows, arrangement)
+        shades = grid.fill(np.maximum(_levels(rows), floor))
+        mesh = axes.pcolormesh(*grid.edges, shades, cmap=_SHADES, vmin=floor, vmax=0, rasterized=True)
         for name in bounds:
-            _draw_region(axes, plane, plane.of(_decided(rows, name), False), name)
-        for name, found in marked(rows).items():
-            mark = _mark(name, len(rows))
-            axes.plot(plane.x[found], plane.y[found], scalex=False, scaley=False, **mark)
-        for scale, axis in zip(plane.scales, (axes.xaxis, axes.yaxis), strict=True):
-            scale.dress(axis)
-    bar = sheet.axes(LEFT, min(sheet.width - LEFT - RIGHT, 3), 0.09)
-    sheet.depth += 0.09 + BELOW
+            grid.draw_region(_decided(rows, name), name)
+        for mark, found in row_marks(rows, "error"):
+            axes.plot(grid.x[found], grid.y[found], scalex=False, scaley=False, **_small(mark, len(rows)))
+
+    bar = sheet.axes(left=LEFT, width=min(sheet.width - LEFT - RIGHT, 3), height=0.09)
     extend = "min" if least < floor else "neither"
-    sheet.figure.colorbar(mesh, bar, orientation="horizontal", extend=extend).set_label(MEASURES["error"])
+    sheet.figure.colorbar(mesh, bar, orientation="horizontal", extend=extend, label=MEASURES["error"])
     show_decades(bar.xaxis)
-    sheet.legend(_explanations(layout, pd.concat(panels.values()), bounds))
-    if len(panels) < len(every_panel):
-        sheet.note(f"{len(panels)} of {len(every_panel)} panels are drawn; view.where chooses others.")
-    return grid
+    rows = pd.concat(panels.values())
+    marks = [legend_line(**_small(mark)) for mark, _ in row_marks(rows, "error")]
+    sheet.legend([*(_region_legend(rows, name) for name in bounds), *marks])
 
 
 def _levels(rows: pd.DataFrame) -> np.ndarray:
-    return np.where(marked(rows)["limit"], log10_of(rows, "ci_high"), log10_of(rows, "p_error"))
+    """log10 of the error, or of its upper limit where none was seen."""
+    return np.where(is_limit(rows), log10_of(rows, "ci_high"), log10_of(rows, "p_error"))
 
 
 def _decided(rows: pd.DataFrame, name: str) -> np.ndarray:
     """Where a bound settles on which side of 1/2 the error lies."""
-    values = numbers(rows, BOUNDS[name].column)
-    return values >= 0.5 if BOUNDS[name].side == "lower" else values < 0.5
+    values = numbers(rows, BOUND_LINES[name].column)
+    return values >= 0.5 if BOUND_LINES[name].side == "lower" else values < 0.5
 
 
-def _mark(name: str, cells: int = 1) -> dict[str, Any]:
-    style = MARKS[name][0]
-    return style | {"ms": style["ms"] * min(0.8, 9 / cells**0.5), "mew": 0.4, "color": "black", "ls": ""}
+def _small(mark: LineOptions, cells: int = 1) -> LineOptions:
+    """A mark that fits in one of so many cells."""
+    size = mark["ms"] * min(0.8, 9 / cells**0.5)
+    return mark | {"ms": size, "mew": 0.4, "color": "black"}
 
 
-def _explanations(layout: Layout, rows: pd.DataFrame, bounds: tuple[str, ...]) -> list[Entry]:
-    entries: list[Entry] = []
-    for name in bounds:
-        lower = BOUNDS[name].side == "lower"
-        swatch = Patch(facecolor="#1d3b8b" if lower else "#ffffd9", **_hatching(name))
-        if not _decided(rows, name).any():
-            text = f"{bound_legend(name, {'': rows})}; nowhere {'above' if lower else 'below'} ½"
-        else:
-            verdict = "" if name in ("rate", "printed") else "impossible: " if lower else "achievable: "
-            text = f"{verdict}{BOUNDS[name].label} {'≥' if lower else '<'} ½"
-        entries.append(
-            (swatch, text + "; not guaranteed" * bool(name == "printed" and unguaranteed(rows).any()))
-        )
-    return entries + [(key(**_mark(n)), MARKS[n][1]) for n, found in marked(rows).items() if found.any()]
-
-
-def _hatching(name: str) -> dict[str, Any]:
+def _hatch_colour(name: str) -> str:
     # Lower bounds decide where the error is high, and so where the cells are dark.
-    return {
-        "hatch": _HATCHES[name],
-        "edgecolor": "white" if BOUNDS[name].side == "lower" else "#555555",
-        "lw": 0,
-    }
+    return "white" if BOUND_LINES[name].side == "lower" else "#333333"
 
 
-class _Plane:
-    """A grid of row numbers. Lines of it may have values of x of their own, which then fill their gaps."""
+def _region_legend(rows: pd.DataFrame, name: str) -> Patch:
+    bound = BOUND_LINES[name]
+    lower = bound.side == "lower"
+    if not _decided(rows, name).any():
+        label = f"{bound_label(name, {'': rows})}; nowhere {'above' if lower else 'below'} ½"
+    elif name in ("rate", "printed"):  # these prove nothing
+        label = f"{bound.label} {'≥' if lower else '<'} ½"
+    else:
+        label = f"impossible: {bound.label} ≥ ½" if lower else f"achievable: {bound.label} < ½"
+    if name == "printed" and unguaranteed(rows).any():
+        label += "; not guaranteed"
+    shade = "#1d3b8b" if lower else "#ffffd9"
+    return Patch(label=label, facecolor=shade, edgecolor=_hatch_colour(name), hatch=_HATCHES[name], lw=0)
 
-    def __init__(self, rows: pd.DataFrame, *scales: Scale) -> None:
-        self.scales = scales
-        self.x, self.y = (scale.places(rows) for scale in scales)
+
+class _PhaseGrid:
+    """The cells of one panel. Where a line of it lacks a value of x, its nearest row fills the gap."""
+
+    def __init__(self, axes: Axes, rows: pd.DataFrame, arrangement: Arrangement) -> None:
+        x_scale, y_scale = AxisScale.of(rows, arrangement.x), AxisScale.of(rows, arrangement.y)
+        x_scale.label_axis(axes.xaxis)
+        y_scale.label_axis(axes.yaxis)
+        self.axes, self.x, self.y = axes, x_scale.coordinates(rows), y_scale.coordinates(rows)
         xs, ys = np.unique(self.x), np.unique(self.y)
         self.edges = _edges(xs), _edges(ys)
-        self.rows = np.full((len(ys), len(xs)), -1)
-        for line, y in zip(self.rows, ys, strict=True):
+        self.row_at = np.full((len(ys), len(xs)), -1)  # each cell's place in `rows`, or -1
+        for line, y in zip(self.row_at, ys, strict=True):
             own = np.flatnonzero(self.y == y)
             own = own[self.x[own].argsort()]
             inside = (xs >= self.x[own[0]]) & (xs <= self.x[own[-1]])
             line[inside] = own[np.searchsorted(_edges(self.x[own])[1:-1], xs[inside])]
 
-    def of(self, values: np.ndarray, missing: float) -> np.ndarray:
-        return np.where(self.rows >= 0, values[self.rows], missing)
+    def fill(self, values: np.ndarray) -> np.ndarray:
+        """Each cell's value, given each row's; NaN in a cell without a row."""
+        return np.where(self.row_at >= 0, values[self.row_at], np.nan)
+
+    def draw_region(self, inside: np.ndarray, name: str) -> None:
+        """Hatch the cells of the rows `inside`, and draw the edges that part them from the other cells."""
+        if not inside.any():
+            return
+        # With a point of its own at each of a cell's corners, a contour follows the cells' edges.
+        x, y = (edges.repeat(2)[1:-1] for edges in self.edges)
+        corners = self.fill(inside).repeat(2, axis=0).repeat(2, axis=1)
+        region = self.axes.contourf(x, y, corners, [0.5, 1.5], colors="none", hatches=[_HATCHES[name]])
+        region.set(edgecolor=_hatch_colour(name), linewidth=0)
+        self.axes.contour(x, y, corners, [0.5], colors=_hatch_colour(name), linewidths=1.2)
 
 
 def _edges(centres: np.ndarray) -> np.ndarray:
@@ -122,21 +121,3 @@ def _edges(centres: np.ndarray) -> np.ndarray:
         return centres + np.array([-0.5, 0.5])
     middles = (centres[1:] + centres[:-1]) / 2
     return np.concatenate([[2 * centres[0] - middles[0]], middles, [2 * centres[-1] - middles[-1]]])
-
-
-def _draw_region(axes: Axes, plane: _Plane, inside: np.ndarray, name: str) -> None:
-    """Hatch the cells `inside`, and draw the edges that part them from the other cells."""
-    if not inside.any():
-        return
-    xs, ys = plane.edges
-    lines, columns = np.nonzero(np.diff(np.pad(inside, ((0, 0), (1, 1))), axis=1))
-    runs = zip(ys[lines[::2]], ys[lines[::2] + 1], xs[columns[::2]], xs[columns[1::2]], strict=True)
-    boxes = np.array([[(a, low), (b, low), (b, high), (a, high)] for low, high, a, b in runs])
-    axes.add_artist(PathPatch(Path.make_compound_path_from_polys(boxes), fill=False, **_hatching(name)))
-    known = plane.rows >= 0
-    upright = np.argwhere(np.diff(inside, axis=1) & known[:, 1:] & known[:, :-1])
-    level = np.argwhere(np.diff(inside, axis=0) & known[1:] & known[:-1])
-    edges = [[(xs[j + 1], ys[i]), (xs[j + 1], ys[i + 1])] for i, j in upright]
-    edges += [[(xs[j], ys[i + 1]), (xs[j + 1], ys[i + 1])] for i, j in level]
-    colour = "white" if BOUNDS[name].side == "lower" else "black"
-    axes.add_collection(LineCollection(edges, color=colour, lw=1.2, capstyle="projecting"), autolim=False)

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from matplotlib.axis import Axis
-from matplotlib.ticker import FixedLocator, Formatter, Locator, MaxNLocator
+from matplotlib.ticker import Formatter, Locator, MaxNLocator
 
-from salexp.plots.layout import is_numeric, label
-from salexp.plots.sheet import SMALL, literal, spread, wrapped
-from salexp.plots.view import values_in
+from salexp.plots.frames import is_numeric, numbers, values_in
+from salexp.plots.labels import value_text
+from salexp.plots.style import LARGE, fit_text, spread
 
-TITLES = {
+_TITLES = {
     "n": "n (rows per class)",
     "d": "d (columns)",
     "k": "k (salient columns)",
@@ -20,71 +20,78 @@ TITLES = {
     "regime.theta": "θ = n / (k·ln((d−k)/k))",
     "regime.rate": "R = ln(d)/n  (nats per row)",
     "regime.gamma": "γ = ln(d)/ln(n)",
-    "ratio": "rows from Q for each row from P",
+    "ratio": "rows from Q per row from P",
 }
 _FEW_DECADES = 2.2
+_ROUND_STEPS = (1, 2, 5, 10)
 
 
-class _Decades(Locator):
+class _DecadeLocator(Locator):
+    """Ticks at powers of ten; at 1, 2 and 5 times them over few decades; and evenly within one."""
+
     def __call__(self) -> list[float]:
         low, high = sorted(self.axis.get_view_interval())  # type: ignore[union-attr]
         if high - low > _FEW_DECADES:
-            return list(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]).tick_values(low, high))
-        digits = (1, 2, 5) if high - low > 0.8 else (1, 1.5, 2, 3, 5, 7)
-        return [
-            power + math.log10(m) for power in range(math.floor(low), math.ceil(high) + 1) for m in digits
-        ]
+            return list(MaxNLocator(6, integer=True, steps=_ROUND_STEPS).tick_values(low, high))
+        power = math.floor(low)
+        multiples = np.outer([1, 10, 100, 1000], [1, 2, 5]).ravel().tolist()
+        if high - low < 1:
+            first, last = 10 ** (low - power), 10 ** (high - power)
+            multiples = MaxNLocator(5, steps=_ROUND_STEPS).tick_values(first, last)
+        return [power + math.log10(multiple) for multiple in multiples if multiple > 0]
 
 
-class _Powers(Formatter):
+class _DecadeFormatter(Formatter):
     def __call__(self, exponent: float, pos: int | None = None) -> str:
         low, high = sorted(self.axis.get_view_interval())  # type: ignore[union-attr]
         if exponent == 0 or (high - low <= _FEW_DECADES and abs(exponent) < 4):
             return f"{10**exponent:.6g}"
         power = math.floor(exponent + 1e-9)
-        digit = f"{10 ** (exponent - power):.2g}"
-        return f"$10^{{{power}}}$" if digit == "1" else rf"${digit}{{\cdot}}10^{{{power}}}$"
+        digits = f"{10 ** (exponent - power):.3g}"
+        return f"$10^{{{power}}}$" if digits == "1" else rf"${digits}{{\cdot}}10^{{{power}}}$"
 
 
 def show_decades(axis: Axis) -> None:
     """Label an axis whose coordinates are base-10 logarithms."""
-    axis.set_major_locator(_Decades())
-    axis.set_major_formatter(_Powers())
+    axis.set_major_locator(_DecadeLocator())
+    axis.set_major_formatter(_DecadeFormatter())
 
 
-@dataclass(frozen=True)
-class Scale:
-    """Where the values of a swept key lie along an axis."""
+@dataclass(frozen=True, kw_only=True)
+class AxisScale:
+    """Where the values of a parameter lie along an axis."""
 
-    key: str
+    column: str
     logarithmic: bool = False
-    whole: bool = False
-    names: tuple[object, ...] = ()  # if the values are not numbers
+    whole: bool = False  # ticks belong at whole numbers only
+    categories: tuple[object, ...] = ()  # values that are no quantities, which lie at 0, 1, 2, …
 
     @classmethod
-    def of(cls, rows: pd.DataFrame, key: str) -> "Scale":
-        if not is_numeric(rows[key]) or key.endswith("seed"):
-            return cls(key, names=tuple(dict.fromkeys(values_in(rows[key]))))
-        values = np.unique(rows[key].to_numpy(float))
-        wide = values[0] > 0 and values[-1] / 20 >= values[0]
+    def of(cls, rows: pd.DataFrame, column: str) -> "AxisScale":
+        """Logarithmic if the values span a wide range and most would crowd at its low end."""
+        if not is_numeric(rows[column]) or column.endswith("seed"):
+            return cls(column=column, categories=tuple(dict.fromkeys(values_in(rows[column]))))
+        values = np.unique(numbers(rows, column))
+        wide = 0 < values[0] <= values[-1] / 20
         crowded = len(values) == 2 or np.median(values) < values[-1] / 4
-        return cls(key, bool((wide and crowded) or values[0] > 1e9), bool((values % 1 == 0).all()))
+        logarithmic = (wide and crowded) or values[0] > 1e9
+        return cls(column=column, logarithmic=logarithmic, whole=all(values % 1 == 0))
 
-    def places(self, rows: pd.DataFrame) -> np.ndarray:
-        if self.names:
-            place = {name: i for i, name in enumerate(self.names)}
-            return np.array([place[value] for value in values_in(rows[self.key])], float)
-        values = rows[self.key].to_numpy(float)
+    def coordinates(self, rows: pd.DataFrame) -> np.ndarray:
+        if self.categories:
+            places = {category: place for place, category in enumerate(self.categories)}
+            return np.array([places[value] for value in values_in(rows[self.column])], float)
+        values = numbers(rows, self.column)
         return np.log10(values) if self.logarithmic else values
 
-    def dress(self, axis: Axis) -> None:
-        axis.set_label_text(TITLES.get(self.key) or literal(self.key))
-        if self.names:
-            shown = spread(range(len(self.names)), 7)
-            texts = [wrapped(label(["part"], (self.names[i],)), 2.6 / len(shown), SMALL, 2) for i in shown]
-            axis.set_major_locator(FixedLocator(shown))
-            axis.set_ticklabels(texts)
+    def label_axis(self, axis: Axis) -> None:
+        """Give `axis` its title and its ticks."""
+        axis.set_label_text(_TITLES.get(self.column) or fit_text(self.column, 1.8, LARGE, lines=1))
+        if self.categories:
+            places = spread(range(len(self.categories)), 7)
+            room = 2.4 / len(places)
+            axis.set_ticks(places, [fit_text(value_text(self.categories[i]), room, lines=2) for i in places])
         elif self.logarithmic:
             show_decades(axis)
         else:
-            axis.set_major_locator(MaxNLocator(6, integer=self.whole, steps=[1, 2, 5, 10], min_n_ticks=1))
+            axis.set_major_locator(MaxNLocator(6, integer=self.whole, steps=_ROUND_STEPS, min_n_ticks=1))

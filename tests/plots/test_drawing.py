@@ -1,3 +1,5 @@
+import doctest
+import itertools
 import subprocess
 import sys
 
@@ -7,22 +9,23 @@ import pandas as pd
 import pytest
 from matplotlib.text import Text
 
+import salexp
 from salexp.api.plot import check_view, save_figure, save_plots
-from salexp.api.run import run_study
 from salexp.cli.main import call
 from salexp.errors import InputError
+from salexp.plots import drawing
+from salexp.plots.arrangement import arrange
 from salexp.plots.contingency import contingency_figure
-from salexp.plots.drawing import plot
-from salexp.plots.layout import arrange
+from salexp.plots.drawing import draw_parts, plot, render
 from salexp.plots.view import View
 
 
 def table(**keys):
     settings = {key.replace("__", "."): value for key, value in keys.items()}
-    return run_study({"out": None, "jobs": 1, "method": "exact", "decoder": "mld"} | settings)
+    return salexp.run({"out": None, "jobs": 1, "method": "exact", "decoder": "mld"} | settings)
 
 
-def layout(frame, **view):
+def arranged(frame, **view):
     return arrange(frame, View.of({f"view.{key}": value for key, value in view.items()}))
 
 
@@ -41,9 +44,31 @@ def assert_nothing_is_clipped(figure):
     assert inches.x1 <= figure.get_figwidth() and inches.y1 <= figure.get_figheight()
 
 
+def visible_ticks(axis):
+    low, high = sorted(axis.get_view_interval())
+    labels = zip(axis.get_majorticklocs(), axis.get_majorticklabels(), strict=True)
+    return [label for place, label in labels if low <= place <= high]
+
+
+def assert_nothing_overlaps(figure):
+    """Neither the text, legends and panels with their labels, nor the ticks of one axis."""
+    figure.canvas.draw()
+    groups = [[*figure.texts, *figure.legends, *figure.axes]]
+    groups += [visible_ticks(axis) for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)]
+    for artists in groups:
+        boxes = {artist: artist.get_tightbbox() for artist in artists}
+        for one, other in itertools.combinations(artists, 2):
+            assert not boxes[one].overlaps(boxes[other]), (one, other)
+
+
 @pytest.fixture(scope="module")
 def sweep():
     return table(n="1..24", d=[10, 100], decoder="esd,mld")
+
+
+@pytest.fixture(scope="module")
+def crowded():
+    return table(n="2..14:4", d="10..1e12:log12", decoder="esd,mld")
 
 
 def test_curves_are_the_tables_values(sweep):
@@ -71,7 +96,7 @@ def test_curves_are_the_tables_values(sweep):
 )
 def test_the_axes_are_what_was_swept(keys, x, y, hue):
     frame = table(**keys)
-    found = layout(frame)
+    found = arranged(frame)
     assert (found.x, found.y, found.hue, found.panel) == (x, y, hue, ())
     assert_nothing_is_clipped(plot(frame, width=3.4))
 
@@ -134,8 +159,12 @@ def test_the_slope_is_drawn_against_the_exponent():
 def test_a_phase_diagram_hatches_the_cells_that_a_bound_decides():
     frame = table(n="2..30:4", d="10..1e9:log5")
     for bound, decided in (("upper", frame.upper_bound < 0.5), ("lower", frame.lower_bound >= 0.5)):
-        (region,) = plot(frame, bounds=bound).axes[0].patches
-        inside = region.get_path().contains_points(np.column_stack([frame.n, np.log10(frame.d)]))
+        (region,) = [
+            found
+            for found in plot(frame, bounds=bound).axes[0].collections
+            if any(getattr(found, "hatches", []))
+        ]
+        inside = region.get_paths()[0].contains_points(np.column_stack([frame.n, np.log10(frame.d)]))
         assert 0 < decided.sum() < len(frame) and list(inside) == list(decided)
 
 
@@ -153,7 +182,7 @@ def test_ten_thousand_cells_make_a_figure_of_bounded_size(sweep):
     [("d=1e2", 48), ("d=10,100,n<=2", 8), ("decoder!=esd,n>23", 2), ({"n": [1, 2], "decoder": "esd"}, 4)],
 )
 def test_where_keeps_the_rows_that_it_names(sweep, where, count):
-    assert len(layout(sweep, where=where).frame) == count
+    assert len(arranged(sweep, where=where).rows) == count
 
 
 @pytest.mark.parametrize(
@@ -206,6 +235,69 @@ def test_drawing_leaves_matplotlib_as_it_was(sweep):
         figure = plot(sweep[:1])
         assert dict(matplotlib.rcParams.copy()) == before
     assert figure.canvas.manager is None and figure._repr_png_().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("width", [3.4, 7.2])
+@pytest.mark.parametrize(
+    "view",
+    [
+        {"panel": "d", "bounds": "all"},
+        {"panel": "none"},
+        {"panel": "d", "where": "d<1e5", "y": "overlap"},
+        {"kind": "phase"},
+        {"where": "d=10", "title": "WIDE MOMENTUM WORDS " * 8},
+    ],
+)
+def test_a_crowded_figure_keeps_its_width_and_its_type(crowded, view, width):
+    figure = plot(crowded, width=width, **view)
+    assert_nothing_is_clipped(figure)
+    assert_nothing_overlaps(figure)
+    assert figure.get_figwidth() == width
+    assert {text.get_fontsize() for text in figure.findobj(Text) if text.get_text()} == {7, 8}
+
+
+def test_parts_follow_the_order_of_their_views_up_to_the_limit(sweep):
+    frame = pd.concat([sweep[:3].assign(part=name) for name in "abcdefghi"])
+    figure = draw_parts(frame, {name: View(width=3.4) for name in "zcba"})
+    assert [text.get_text() for text in figure.texts if text.get_weight() == "bold"] == list("cbadefgh")
+    assert "The first 8 of 9 parts" in words(figure)
+    assert_nothing_is_clipped(figure)
+    assert_nothing_overlaps(figure)
+
+
+def test_a_logarithmic_axis_within_one_decade_has_several_ticks():
+    figure = plot(table(n=8, d=[11 * 10**9, 12 * 10**9, 14 * 10**9]))
+    figure.canvas.draw()
+    ticks = [label.get_text() for label in visible_ticks(figure.axes[0].xaxis)]
+    assert ticks == [rf"${digits}{{\cdot}}10^{{10}}$" for digits in (1.1, 1.2, 1.3, 1.4)]
+
+
+def test_marks_on_one_spot_step_aside():
+    figure = plot(table(method="plain", decoder="esd,mld", n=[90, 99], stop__max_trials=64))
+    first, second = (
+        line.get_transform().transform(line.get_xydata())
+        for line in figure.axes[0].lines
+        if line.get_marker() == "v"
+    )
+    assert (second[:, 0] > first[:, 0]).all() and second[:, 1] == pytest.approx(first[:, 1])
+
+
+def test_the_same_figure_gives_the_same_bytes(sweep):
+    figure = plot(sweep, kind="phase")
+    contents = render(figure)
+    assert contents["png"].startswith(b"\x89PNG") and b"/Type3" not in contents["pdf"]
+    with matplotlib.rc_context({"font.size": 20, "savefig.dpi": 50}):
+        assert render(figure) == render(plot(sweep, kind="phase")) == contents
+
+
+def test_the_example_in_the_docstring_runs():
+    failed, attempted = doctest.testmod(drawing)
+    assert attempted and not failed
+
+
+def test_importing_loads_neither_pandas_nor_matplotlib():
+    script = "import sys, salexp.plots.drawing; sys.exit(bool({'pandas', 'matplotlib'} & set(sys.modules)))"
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_help_and_checks_do_not_load_matplotlib():

@@ -1,0 +1,44 @@
+"""One table's block of a figure: its caption, its panels and its legends."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from salexp.plots.arrangement import MAX_PANELS, Arrangement
+from salexp.plots.curves import draw_curves
+from salexp.plots.frames import values_in
+from salexp.plots.labels import describe
+from salexp.plots.phase import draw_phase
+from salexp.plots.sheet import Sheet
+from salexp.plots.style import LARGE, spread
+from salexp.plots.view import MEASURES
+from salexp.storage.columns import EXACT_METHODS
+
+_CAPTIONED = ("family", "decoder", "d", "k", "n", "ratio", "regime")  # each with its own parameters
+
+
+def draw_block(sheet: Sheet, arrangement: Arrangement, aspect: float = 0.72) -> dict[Axes, pd.DataFrame]:
+    """Draw curves or a phase diagram, and return each panel's rows. `aspect` is height over width."""
+    if arrangement.rows.empty:
+        sheet.text("There are no rows to draw.", LARGE)
+        return {}
+    sheet.text(_caption(arrangement))
+    groups = arrangement.split(arrangement.rows, arrangement.panel)
+    shown = spread(list(groups), MAX_PANELS)
+    titles = [describe(arrangement.panel, values) for values in shown]
+    draw, stretch = (draw_curves, 1) if arrangement.y in MEASURES else (draw_phase, 1.2)
+    grid = sheet.panels(titles, stretch * aspect)
+    panels = {axes: groups[values] for axes, values in zip(grid, shown, strict=True)}
+    draw(sheet, arrangement, panels)
+    sheet.note_selection(shown, groups, "panels are drawn")
+    return panels
+
+
+def _caption(arrangement: Arrangement) -> str:
+    """What all the rows share."""
+    rows, shared = arrangement.rows, {}
+    for name in arrangement.free.columns.drop([arrangement.x, arrangement.y], errors="ignore"):
+        captioned = name.partition(".")[0] in _CAPTIONED and not name.endswith(".source")
+        if captioned and rows[name].nunique(dropna=False) == 1:
+            shared[name] = values_in(rows[name][:1])[0]
+    caption = describe(list(shared), list(shared.values()), unnamed=())
+    return f"{caption}, exact" if rows["method"].isin(EXACT_METHODS).all() else caption

@@ -1,0 +1,69 @@
+"""The type, colours and markers that all figures share. matplotlib's own settings are in house.mplstyle."""
+
+import textwrap
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import matplotlib.style
+from matplotlib.font_manager import FontProperties
+from matplotlib.lines import Line2D
+from matplotlib.textpath import text_to_path
+
+LARGE, SMALL = 8, 7  # sizes of type, in points
+INK = "#333333"
+# Okabe and Ito's colours, dark and light in turn so that neighbours differ in greyscale too.
+COLOURS = ("#0072B2", "#E69F00", "#000000", "#56B4E9", "#D55E00", "#009E73", "#CC79A7", "#777777")
+_MARKERS = "os^DPXh*"
+
+LineOptions = dict[str, Any]  # keywords of matplotlib's Line2D
+Item = TypeVar("Item")
+
+INTERVAL: LineOptions = {"label": "95% interval", "marker": "|", "ms": 7, "ls": ""}  # in a legend
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """Our settings, whatever the user's own are, which come back afterwards."""
+    styles = ["default", str(Path(__file__).with_name("house.mplstyle"))]
+    with matplotlib.style.context(styles), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
+def series_options(index: int) -> LineOptions:
+    """The colour and marker of a series. No pair repeats among the first 64."""
+    return {"color": COLOURS[index % 8], "marker": _MARKERS[(index + index // 8) % 8]}
+
+
+def legend_line(label: str, **options: Any) -> Line2D:
+    """A line that stands only in a legend."""
+    return Line2D([], [], label=label, **{"color": INK, **options})
+
+
+@lru_cache
+def text_width(text: str, size: float = SMALL, weight: str = "normal") -> float:
+    """The width of the longest line, in inches, with a little to spare for rounding to pixels."""
+    font = FontProperties(size=size, weight=weight)  # type: ignore[arg-type]
+    widths = [text_to_path.get_text_width_height_descent(line, font, False)[0] for line in text.split("\n")]
+    return 1.03 * max(widths) / 72
+
+
+def fit_text(text: str, inches: float, size: float = SMALL, weight: str = "normal", lines: int = 6) -> str:
+    """`text` in at most so many lines of that width, and safe from being read as mathematics."""
+    letters = int(inches * 72 / (0.45 * size))  # more than fit, in any but the narrowest letters
+    while True:
+        wrapped = "\n".join(textwrap.wrap(text, max(letters, 4), max_lines=lines, placeholder=" …"))
+        if letters <= 4 or text_width(wrapped, size, weight) <= inches:
+            return wrapped.replace("$", r"\$")
+        letters = max(map(len, wrapped.split("\n"))) - 1
+
+
+def spread(items: Sequence[Item], most: int) -> list[Item]:
+    """At most `most` of `items`, evenly spaced, with both ends."""
+    if len(items) <= most:
+        return list(items)
+    return [items[round(i * (len(items) - 1) / (most - 1))] for i in range(most)]
