@@ -37,22 +37,26 @@ A check tests a claim on the models shown: a failure is a counterexample, and a 
 
 @dataclass(frozen=True)
 class Line:
-    says: str
-    numbers: str
+    """One check, as a row of its section's table."""
+
+    says: str  # what is checked, in words
+    numbers: str  # what was found
     tolerance: float
-    outcome: str
-    expected: str
+    outcome: str  # "holds", "fails" or "vacuous"
+    expected: str  # the outcome that the study states
 
 
 @dataclass(frozen=True)
 class Section:
-    name: str
+    """One claim's part of the page. Its fields are the keys of the JSON file."""
+
+    name: str  # of the study, and the stem of its files
     title: str
-    statement: str
-    reading: str
-    command: str
-    verdict: str
-    stated: str
+    statement: str  # the claim itself
+    reading: str  # what to see in the figure
+    command: str  # that redoes it
+    verdict: str  # the one that the checks support
+    stated: str  # the one that the study states
     lines: list[Line]
 
     @property
@@ -116,5 +120,6 @@ def _outcome(line: Line) -> str:
 
 
 def _table(header: list[str], rows: list[list[str]]) -> str:
+    """Markdown. The last column is ours and may be bold; the others are taken literally."""
     escaped = ([text.replace("|", r"\|").replace("*", r"\*") for text in row[:-1]] + row[-1:] for row in rows)
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *escaped))

@@ -4,6 +4,7 @@ A parameter is *free* in a row unless something else decides it there: a regime 
 axis along which it moves. Two rows share a curve only if all their free parameters agree.
 """
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -59,9 +60,14 @@ def arrange(frame: pd.DataFrame, view: View, results: Names = ()) -> Arrangement
     free = _free_of_regimes(rows[parameters])
 
     candidates = free[[name for name in parameters if name not in (*chosen, view.y)]]
-    swept = _swept_numbers(rows, free, candidates.columns)
-    x = view.x or _default_x(rows, candidates, swept)
-    y = _choose_y(rows, view, x, swept)
+    counts = _count_values(rows, free, candidates.columns)
+    x = view.x or _default_x(rows, candidates, counts)
+    y = view.y or _default_y(rows, view, x, counts)
+    if y not in MEASURES and not _makes_grid(rows, x, y):
+        raise InputError(
+            f"a phase diagram needs numbers on both axes and a grid of at most {MAX_PHASE_CELLS} cells, "
+            f"which {x} by {y} is not; use view.kind=curves"
+        )
     for axis in [x] if y in MEASURES else [x, y]:
         rows = rows[rows[axis].notna()]
         free = _free_of_axis(free.loc[rows.index], rows[axis])
@@ -108,13 +114,13 @@ def _free_of_axis(free: pd.DataFrame, axis: pd.Series) -> pd.DataFrame:
     return free.assign(**sizes | {axis.name: None})
 
 
-def _swept_numbers(rows: pd.DataFrame, free: pd.DataFrame, names: Sequence[str]) -> dict[str, int]:
+def _count_values(rows: pd.DataFrame, free: pd.DataFrame, names: Sequence[str]) -> dict[str, int]:
     """How many values each number takes, the most first. To vary between families or decoders is no sweep."""
-    groups = free.groupby([free["family"].astype(str), free["decoder"].astype(str)])
     counts = {}
     for name in names:
         if not name.startswith(_NO_AXIS) and is_numeric(rows[name]) and free[name].notna().all():
-            counts[name] = int(groups[name].nunique().max())
+            found = _distinct(free, ("family", "decoder", name))
+            counts[name] = max(Counter((family, decoder) for family, decoder, _ in found).values())
     return dict(sorted(counts.items(), key=lambda item: -item[1]))
 
 
@@ -133,22 +139,17 @@ def _default_x(rows: pd.DataFrame, candidates: pd.DataFrame, counts: dict[str, i
     return "n" if "n" in varying or not varying else varying[0]
 
 
-def _choose_y(rows: pd.DataFrame, view: View, x: str, counts: dict[str, int]) -> str:
-    """The view's own choice; or else a second swept number if it makes a phase diagram, or the error."""
+def _default_y(rows: pd.DataFrame, view: View, x: str, counts: dict[str, int]) -> str:
+    """A second swept number, if it is to make a phase diagram; or else the error."""
     same_axis = _SAMPLE_SIZES if x in _SAMPLE_SIZES else (x,)
-    y = view.y or next((name for name in counts if counts[name] > 1 and name not in same_axis), None)
-    if view.y is None and view.kind != "phase":
-        if y is None or view.kind == "curves" or view.hue is not None:
-            return "error"
-        return y if min(counts[y], counts.get(x, 0)) >= PHASE_FROM and _makes_grid(rows, x, y) else "error"
-    if y is None:
-        raise InputError(f"view.kind=phase needs a second swept number beside {x}, as in d=10..1e4:log7")
-    if y not in MEASURES and not _makes_grid(rows, x, y):
-        raise InputError(
-            f"a phase diagram needs numbers on both axes and a grid of at most {MAX_PHASE_CELLS} cells, "
-            f"which {x} by {y} is not; use view.kind=curves"
-        )
-    return y
+    y = next((name for name in counts if counts[name] > 1 and name not in same_axis), None)
+    if view.kind == "phase":
+        if y is None:
+            raise InputError(f"view.kind=phase needs a second swept number beside {x}, as in d=10..1e4:log7")
+        return y
+    if y is None or view.kind == "curves" or view.hue is not None:
+        return "error"
+    return y if min(counts[y], counts.get(x, 0)) >= PHASE_FROM and _makes_grid(rows, x, y) else "error"
 
 
 def _makes_grid(rows: pd.DataFrame, x: str, y: str) -> bool:
@@ -156,15 +157,16 @@ def _makes_grid(rows: pd.DataFrame, x: str, y: str) -> bool:
     return is_numeric(rows[x]) and is_numeric(rows[y]) and cells <= MAX_PHASE_CELLS
 
 
-def _combinations(free: pd.DataFrame, names: Collection[str]) -> int:
-    return max(1, len(set(zip(*(values_in(free[name]) for name in names), strict=True))))
+def _distinct(free: pd.DataFrame, names: Collection[str]) -> set[tuple[object, ...]]:
+    """The combinations of values that occur. That of no names is the empty one."""
+    return set(zip(*(values_in(free[name]) for name in names), strict=True)) or {()}
 
 
 def _distinguishing(free: pd.DataFrame, chosen: Names) -> Names:
     """The parameters that it takes, beside the `chosen` ones, to tell all the curves apart."""
-    kept, count = chosen, _combinations(free, chosen)
+    kept, count = chosen, len(_distinct(free, chosen))
     for name in free:
-        if (more := _combinations(free, (*kept, name))) > count:
+        if (more := len(_distinct(free, (*kept, name)))) > count:
             kept, count = (*kept, name), more
     return kept[len(chosen) :]
 
@@ -174,10 +176,10 @@ def _default_hue(free: pd.DataFrame, names: Names, x: str) -> Names:
     if x == "theta" and "d" in names:
         return ("d",)
     hue = tuple(name for name in names if name.startswith(_SAME_MODEL))
-    if hue and _combinations(free, hue) <= 4 and _combinations(free, set(names) - set(hue)) <= 4:
+    if hue and len(_distinct(free, hue)) <= 4 and len(_distinct(free, set(names) - set(hue))) <= 4:
         return hue
-    ranked = sorted(names, key=lambda name: (name in _OWN_SCALE, -_combinations(free, [name])))
+    ranked = sorted(names, key=lambda name: (name in _OWN_SCALE, -len(_distinct(free, [name]))))
     hue = tuple(name for name in ranked[:1] if name not in _OWN_SCALE)
-    while _combinations(free, set(names) - set(hue)) > MAX_PANELS:
+    while len(_distinct(free, set(names) - set(hue))) > MAX_PANELS:
         hue = tuple(ranked[: len(hue) + 1])
     return hue

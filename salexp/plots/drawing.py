@@ -82,6 +82,7 @@ def plot(
 
     >>> line = axes.axhline(-3)
     """
+    # Every argument but the table is the `view.*` key of its name.
     view = View.of({f"view.{name}": value for name, value in locals().items() if name != "frame"})
     import pandas as pd
 
@@ -121,14 +122,14 @@ def draw_parts(frame: "pd.DataFrame", views: Views, *, incomplete: bool = False)
 
 
 def check_views(parameters_frame: "pd.DataFrame", views: Views) -> None:
-    """Refuse a bad view on a table whose columns of results are still empty. Conditions on those pass."""
+    """Refuse a bad view on a table that has no results yet. A condition on a result passes."""
     from salexp.storage.columns import RESULTS
 
     checkable = {}
     for part, view in views.items():
         where = tuple(condition for condition in view.where if condition.column not in RESULTS)
         checkable[part] = replace(view, where=where)
-    _arrange_parts(parameters_frame, checkable, incomplete=False)
+    _arrange_parts(parameters_frame.assign(**dict.fromkeys(RESULTS)), checkable, incomplete=False)
 
 
 def render(figure: "Figure") -> dict[str, bytes]:

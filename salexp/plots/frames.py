@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 
 def values_in(column: "pd.Series") -> list[object]:
     """Plain Python values, with None for an empty one."""
-    return np.where(column.array.isna(), None, column.to_numpy(object)).tolist()
+    empty = column.array.isna()
+    return [None if empty[place] else value for place, value in enumerate(column.tolist())]
 
 
 def is_numeric(column: "pd.Series") -> bool:

@@ -65,7 +65,7 @@ def _small(mark: LineOptions, cells: int = 1) -> LineOptions:
 
 def _hatch_colour(name: str) -> str:
     # Lower bounds decide where the error is high, and so where the cells are dark.
-    return "white" if BOUND_LINES[name].side == "lower" else "#333333"
+    return "white" if BOUND_LINES[name].side == "lower" else "black"
 
 
 def _region_legend(rows: pd.DataFrame, name: str) -> Patch:

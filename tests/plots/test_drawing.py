@@ -10,14 +10,14 @@ import pytest
 from matplotlib.text import Text
 
 import salexp
-from salexp.api.plot import check_view, save_figure, save_plots
 from salexp.cli.main import call
 from salexp.errors import InputError
 from salexp.plots import drawing
 from salexp.plots.arrangement import arrange
 from salexp.plots.contingency import contingency_figure
-from salexp.plots.drawing import draw_parts, plot, render
+from salexp.plots.drawing import check_views, draw_parts, plot, render
 from salexp.plots.view import View
+from salexp.storage.columns import NAMES
 
 
 def table(**keys):
@@ -203,30 +203,40 @@ def test_where_keeps_the_rows_that_it_names(sweep, where, count):
 )
 def test_a_bad_view_is_refused_before_and_after_the_trials(sweep, view, message):
     with pytest.raises(InputError, match=message):
-        check_view({"n": "1..3"} | {f"view.{key}": value for key, value in view.items()})
+        salexp.run(n="1..3", jobs=1, view=view)
+    with pytest.raises(InputError, match=message):
+        parameters = sweep.loc[sweep.d == 100, list(NAMES)]
+        check_views(parameters, {None: View.of({f"view.{key}": value for key, value in view.items()})})
     with pytest.raises(InputError, match=message):
         plot(sweep[sweep.d == 100], **view)
 
 
-def test_users_text_is_not_read_as_mathematics(sweep, tmp_path):
+def test_a_condition_on_a_result_is_left_until_there_are_results(sweep):
+    views = {None: View.of({"view.where": "p_error>2"})}
+    check_views(sweep[list(NAMES)], views)
+    with pytest.raises(InputError, match="leaves no rows"):
+        draw_parts(sweep, views)
+
+
+def test_users_text_is_not_read_as_mathematics(sweep):
     broken = r"$\nonsense{$"
-    save_figure(plot(sweep.replace("mld", broken), title=broken, hue="d"), tmp_path / "curves")
-    counts = np.array([[1, 2], [3, 4]])
-    save_figure(
-        contingency_figure(counts, [broken], [[broken, "b"]], [broken, "_q"], broken), tmp_path / "t.1"
+    frame = sweep.replace("mld", broken).assign(**{broken: sweep.n})
+    figures = [plot(frame, title=broken, **view) for view in ({"hue": "d"}, {"x": broken}, {"x": "decoder"})]
+    figures.append(
+        contingency_figure(np.array([[1, 2], [3, 4]]), [broken], [[broken, "b"]], [broken, "_q"], broken)
     )
-    assert sorted(path.name for path in tmp_path.iterdir()) == [
-        "curves.pdf",
-        "curves.png",
-        "t.1.pdf",
-        "t.1.png",
-    ]
+    for figure in figures:
+        assert list(render(figure)) == ["png", "pdf"]
+        assert r"\$\nonsense{\$" in words(figure)
+    assert "_q (7 rows)" in words(figures[-1])
 
 
-def test_a_shard_draws_whatever_it_holds(sweep, tmp_path):
-    settings = {"shard": "1/99", "view.where": "d=100", "view.kind": "phase"}
-    for rows in (sweep[:0], sweep[:1]):
-        assert all(path.stat().st_size for path in save_plots(rows, settings, tmp_path))
+def test_a_shard_draws_whatever_it_holds(sweep):
+    views = {None: View.of({"view.where": "d=100", "view.kind": "phase", "view.width": 3.4})}
+    for rows, text in ((sweep[:0], "no rows"), (sweep[:1], "error probability")):
+        figure = draw_parts(rows, views, incomplete=True)
+        assert text in words(figure) and figure.get_figwidth() == 3.4
+        assert all(render(figure).values())
 
 
 def test_drawing_leaves_matplotlib_as_it_was(sweep):
@@ -302,8 +312,8 @@ def test_importing_loads_neither_pandas_nor_matplotlib():
 
 def test_help_and_checks_do_not_load_matplotlib():
     script = (
-        "import sys; from salexp.cli.main import call; from salexp.api.plot import check_view;"
-        "call(['plot', '-h']); call(['figures', '-h']); check_view({'n': 3, 'view.hue': 'decoder'});"
+        "import sys, salexp; from salexp.cli.main import call; call(['plot', '-h']); call(['figures', '-h']);"
+        "salexp.run(method='exact', n=3, jobs=1, view={'hue': 'decoder'});"
         "sys.exit('matplotlib' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
