@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from salexp._util.parameters import convert, show
+from salexp._util.parameters import Real, convert, show
 from salexp.errors import InputError, unknown
 from salexp.plots.frames import values_in
 
@@ -56,7 +56,7 @@ def parse_conditions(items: Iterable[str]) -> tuple[Condition, ...]:
         if match := _CONDITION.fullmatch(item):
             column, relation, value = match[1], match[2].replace("==", "="), match[3]
             if relation in _INEQUALITIES:
-                convert(f"in view.where={item}, the limit", value, float)
+                convert(f"in view.where={item}, the limit", value, Real)
             if last and last.column == column and last.relation == relation == "=":
                 last.values.append(value)
             else:

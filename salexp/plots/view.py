@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from salexp._util.keys import AUTO, Key, Settings, read
-from salexp._util.parameters import Names, Within, show
+from salexp._util.parameters import Names, Text, Within, show
 from salexp.errors import InputError, unknown
 from salexp.plots.bound_lines import BOUND_LINES
 from salexp.plots.conditions import Condition, parse_conditions
@@ -15,15 +15,15 @@ if TYPE_CHECKING:
     import pandas as pd
 
 VIEW_KEYS = {
-    "view.x": Key(str | None),
-    "view.y": Key(str | None),
+    "view.x": Key(Text | None),
+    "view.y": Key(Text | None),
     "view.hue": Key(Names | None),
     "view.panel": Key(Names | None),
     "view.where": Key(Names | None),
     "view.bounds": Key(Names | None),
     "view.width": Key(Annotated[float, Within(2, 40)] | None),
     "view.kind": Key(Literal["auto", "curves", "phase"], AUTO),
-    "view.title": Key(str | None),
+    "view.title": Key(Text | None),
 }
 # What curves can show on the vertical axis, and its title.
 MEASURES = {

@@ -211,6 +211,11 @@ def test_a_bad_view_is_refused_before_and_after_the_trials(sweep, view, message)
         plot(sweep[sweep.d == 100], **view)
 
 
+def test_a_title_that_looks_like_a_number_is_text():
+    assert View.of({"view.title": 2024}).title == "2024"
+    assert View.of({}) == View()
+
+
 def test_a_condition_on_a_result_is_left_until_there_are_results(sweep):
     views = {None: View.of({"view.where": "p_error>2"})}
     check_views(sweep[list(NAMES)], views)
