@@ -1,1 +1,9 @@
-"""Users' files and frames in, coded columns out."""
+"""Users' files and frames in, coded columns out.
+
+`loading` has the entry points, and `dataset` their options and their result. In between, a `table.Table` is
+
+1. made by `arrays`, or by `files` from `layout` (separator and header), `parsing` and `rows`;
+2. given its numbers by `values` and `decimals`;
+3. split into P and Q by `labels`;
+4. coded by `coding`, which asks `columns` what kind each column is.
+"""

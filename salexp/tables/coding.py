@@ -4,39 +4,34 @@ Every symbol is a run of a sorted column, named by its largest rank: one value, 
 So all columns are coded at once, by counting the runs that end below each cell.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
 from salexp.errors import InputError
+from salexp.tables.columns import FEW_VALUES, ColumnSummary
 from salexp.tables.dataset import MAX_SYMBOLS, Coding, Dataset
-from salexp.tables.labels import LABEL_NAMES, plink_columns
-from salexp.tables.table import ROW_NAMES, Table, find, loosely, some
-from salexp.tables.values import Values
-
-FEW_VALUES = 10  # so few may be all different by chance, or the steps of a scale
-MOST_WHOLE_SYMBOLS = 32
-NEARLY_ALL = 0.9
-_ID_NAME = re.compile(r"(?i:(.*[\W_])?(i?id|index|instance|name|row|sample|subject|patient))|.*[a-z]I[Dd]")
+from salexp.tables.labels import plink_columns
+from salexp.tables.names import find_columns, listed
+from salexp.tables.table import Table
+from salexp.tables.values import CellValues, show_number
 
 
-@dataclass(frozen=True, eq=False)
-class Symbols(Sequence[tuple[str, ...]]):
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ColumnSymbols(Sequence[tuple[str, ...]]):
     """Each column's symbols as text, made on demand because few columns are ever shown."""
 
-    values: Values
+    values: CellValues
     tops: np.ndarray  # the largest rank of each symbol, column after column
     starts: np.ndarray  # where each column begins in `tops`, then where the last one ends
-    is_cut: np.ndarray
+    is_cut: np.ndarray  # for each column, whether its numbers are merged into ranges
 
     def __len__(self) -> int:
         return len(self.is_cut)
 
-    def __getitem__(self, index: Any) -> Any:
+    def __getitem__(self, index: int | slice) -> tuple:
         column = range(len(self))[index]
         if isinstance(column, range):
             return tuple(self[each] for each in column)
@@ -46,166 +41,86 @@ class Symbols(Sequence[tuple[str, ...]]):
         is_range = tops < len(self.values.numbers)
         cuts = self.values.numbers[tops[is_range][:-1]]
         digits = next(each for each in range(4, 18) if len({f"{cut:.{each}g}" for cut in cuts}) == len(cuts))
-        ends = [f"{float(f'{cut:.{digits}g}')!r}".removesuffix(".0") for cut in cuts]
+        ends = [show_number(float(f"{cut:.{digits}g}")) for cut in cuts]
         ranges = [f"≤ {ends[0]}", *(f"({low}, {high}]" for low, high in pairwise(ends)), f"> {ends[-1]}"]
         return (*ranges, *map(self.values.show, tops[~is_range].tolist()))
 
 
-def code(table: Table, n_p: int, classes: tuple[str, str], coding: Coding, ignored: Sequence[int]) -> Dataset:
-    """Code a table whose first `n_p` rows are P and the rest Q. `ignored` columns go without a note."""
-    names, values = table.names, table.values
-    included, excluded = find("include", coding.include, names), find("exclude", coding.exclude, names)
-    if barred := sorted(set(included) & {*excluded, *ignored}):
-        raise InputError(f"include={names[barred[0]]}: that column is excluded, or is the label")
-    is_kept, is_free = np.ones(len(names), bool), np.ones(len(names), bool)
-    is_kept[[*excluded, *ignored]] = is_free[included] = False
-    notes = list(table.notes)
+class _Candidates:
+    """The columns that are still in, and a note for each decision about them."""
 
-    def report(columns: np.ndarray, note: str) -> None:
-        if (chosen := np.flatnonzero(columns & is_kept)).size:
-            notes.append(note.format(some(names[column] for column in chosen.tolist())))
+    def __init__(self, table: Table, coding: Coding, label: int | None) -> None:
+        self.names, self.notes = table.names, list(table.notes)
+        self.is_included, self.is_kept = np.zeros(len(self.names), bool), np.ones(len(self.names), bool)
+        self.is_included[find_columns("include", coding.include, self.names)] = True
+        self.is_kept[find_columns("exclude", coding.exclude, self.names)] = False
+        if label is not None:
+            self.is_kept[label] = False
+        if (barred := np.flatnonzero(self.is_included & ~self.is_kept)).size:
+            raise InputError(f"include={self.names[barred[0]]}: that column is excluded, or is the label")
 
-    def leave_out(columns: Any, reason: str, override: str = "keep with include=") -> None:
-        chosen = np.zeros(len(names), bool)
-        chosen[columns] = True
-        report(chosen & is_free, f"left out {{}} ({reason}); {override}")
-        is_kept[chosen & is_free] = False
+    def report(self, is_meant: np.ndarray, note: str) -> None:
+        if columns := np.flatnonzero(is_meant & self.is_kept).tolist():
+            self.notes.append(note.format(listed(self.names[column] for column in columns)))
 
+    def leave_out(
+        self, columns: list[int] | np.ndarray, reason: str, remedy: str = "keep with include="
+    ) -> None:
+        is_meant = np.zeros(len(self.names), bool)
+        is_meant[columns] = True
+        is_meant[self.is_included] = False
+        self.report(is_meant, f"left out {{}} ({reason}); {remedy}")
+        self.is_kept[is_meant] = False
+
+
+def code(
+    table: Table, n_p: int, classes: tuple[str, str], coding: Coding, label: int | None = None
+) -> Dataset:
+    """Code a table whose first `n_p` rows are P and the rest Q. `label` is its label column, if any."""
+    candidates = _Candidates(table, coding, label)
     columns = np.ascontiguousarray(table.cells.T)
-    ordered = np.sort(columns, kind="stable" if columns.itemsize <= 2 else None)  # stable means radix here
-    ends_run = np.ones(ordered.shape, bool)
-    np.not_equal(ordered[:, :-1], ordered[:, 1:], out=ends_run[:, :-1])
-    census = _Census.of(ordered, ends_run, values)
+    ordered, ends_run = _sorted_runs(columns)
+    summary = ColumnSummary(table, n_p, ordered, ends_run)
 
-    leave_out(plink_columns(names), "PLINK's details of the person")
-    leave_out(_row_ids(table, n_p, census, is_kept), "row ids, or text that hardly repeats")
-    if not ignored:
-        leave_out(_class_labels(table, n_p, census), "the label itself")
+    candidates.leave_out(plink_columns(table.names), "PLINK's details of the person")
+    candidates.leave_out(summary.row_ids(), "row ids, or text that hardly repeats")
+    if label is None:
+        candidates.leave_out(summary.stray_labels(), "the label itself")
 
-    is_cut = is_kept & is_free & _is_continuous(census, len(table.cells), coding.bins)
+    is_cut = candidates.is_kept & ~candidates.is_included & summary.is_continuous(coding.bins)
     for column in np.flatnonzero(is_cut):
-        _merge_into_quantiles(ordered[column], ends_run[column], len(values.numbers), coding.bins)
-    alphabets = np.count_nonzero(ends_run, axis=1) if is_cut.any() else census.distinct
-    leave_out(alphabets > MAX_SYMBOLS, f"more than {MAX_SYMBOLS} symbols", "group the values to use them")
-    for column in np.flatnonzero(is_kept & (alphabets > MAX_SYMBOLS)):
-        raise InputError(
-            f"include={names[column]}: the column has {alphabets[column]} values, "
-            f"and the limit is {MAX_SYMBOLS} symbols"
-        )
-    if not is_kept.any():
-        raise InputError("; ".join([f"{table.source} has no column left to search", *notes]))
+        _merge_into_quantiles(ordered[column], ends_run[column], len(table.values.numbers), coding.bins)
+    alphabets = np.count_nonzero(ends_run, axis=1) if is_cut.any() else summary.distinct
+    _limit_alphabets(candidates, alphabets)
+    kept = np.flatnonzero(candidates.is_kept)
+    if not kept.size:
+        raise InputError("; ".join([f"{table.source} has no column left to search", *candidates.notes]))
+    _report_symbols(candidates, summary, is_cut, alphabets, coding.bins)
 
-    report(
-        is_cut,
-        f"cut {{}} at quantiles into {coding.bins} ranges at most; change with bins=, or undo with include=",
-    )
-    report(census.has_missing, "a missing value is a symbol of its own in {}; drop columns with exclude=")
-    report(
-        (census.numbers > 0) & (census.words > 0),
-        "text among the numbers of {} makes symbols of its own; correct it, or drop columns with exclude=",
-    )
-    report(
-        is_free & ~is_cut & (alphabets > FEW_VALUES),
-        f"kept more than {FEW_VALUES} symbols in {{}}; group the values, or drop columns with exclude=",
-    )
-    report(
-        census.has_case_twins,
-        "symbols that differ only in letter case stay apart in {}; respell them if they are the same",
-    )
-
-    kept = np.flatnonzero(is_kept)
-    ends_run[~is_kept] = False
+    ends_run[~candidates.is_kept] = False
     starts = np.append(0, np.cumsum(alphabets[kept]))
-    symbols = Symbols(values, ordered[ends_run], starts, is_cut[kept])
+    symbols = ColumnSymbols(values=table.values, tops=ordered[ends_run], starts=starts, is_cut=is_cut[kept])
     codes = _codes(columns, kept, symbols).T
     return Dataset(
         p=np.ascontiguousarray(codes[:n_p]),
         q=np.ascontiguousarray(codes[n_p:]),
-        names=names if is_kept.all() else tuple(names[column] for column in kept.tolist()),
+        names=table.names
+        if candidates.is_kept.all()
+        else tuple(table.names[column] for column in kept.tolist()),
         positions=tuple(kept.tolist()),
         symbols=symbols,
         alphabets=alphabets[kept],
         classes=classes,
-        notes=tuple(notes),
+        notes=tuple(candidates.notes),
     )
 
 
-@dataclass(frozen=True)
-class _Census:
-    """For each column, how many different values of each kind it holds."""
-
-    distinct: np.ndarray
-    numbers: np.ndarray
-    words: np.ndarray
-    has_fractions: np.ndarray
-    has_missing: np.ndarray
-    has_case_twins: np.ndarray
-
-    @staticmethod
-    def of(ordered: np.ndarray, ends_run: np.ndarray, values: Values) -> "_Census":
-        ranks, distinct = ordered[ends_run], np.count_nonzero(ends_run, axis=1)
-        starts, first_word = np.cumsum(distinct) - distinct, len(values.numbers)
-        numbers = np.add.reduceat(ranks < first_word, starts, dtype=int)
-        has_missing = ordered[:, -1] == values.missing
-        words = distinct - numbers - has_missing
-        is_fraction = np.zeros(values.missing + 1, bool)
-        is_fraction[:first_word] = values.numbers != np.floor(values.numbers)
-        has_case_twins = np.zeros(len(ordered), bool)
-        folded = [word.casefold() for word in values.words]
-        if len(set(folded)) < len(folded):
-            for column in np.flatnonzero(words > 1):
-                own = ranks[starts[column] + numbers[column] :][: words[column]].tolist()
-                has_case_twins[column] = len({folded[rank - first_word] for rank in own}) < len(own)
-        has_fractions = np.logical_or.reduceat(is_fraction[ranks], starts)
-        return _Census(distinct, numbers, words, has_fractions, has_missing, has_case_twins)
-
-
-def _row_ids(table: Table, n_p: int, census: _Census, is_kept: np.ndarray) -> list[int]:
-    """Columns that name rows. Each class is judged alone, since two files may both count from 1."""
-    ids = [table.names.index(ROW_NAMES)] if ROW_NAMES in table.names else []
-    varied = census.distinct >= max(2, NEARLY_ALL * max(n_p, len(table.cells) - n_p))
-    measured = census.has_fractions & (census.numbers > census.words)
-    for column in np.flatnonzero(is_kept & varied & ~measured).tolist():
-        is_named = _ID_NAME.fullmatch(table.names[column])
-        if not is_named and census.distinct[column] <= FEW_VALUES:
-            continue
-        parts = np.split(table.cells[:, column], [n_p])
-        if sum(len(np.unique(part)) for part in parts) < NEARLY_ALL * len(table.cells):
-            continue
-        is_text = census.words[column] > census.numbers[column]
-        if is_named or is_text or _is_serial(parts, table.values.numbers):
-            ids.append(column)
-    return ids
-
-
-def _is_serial(parts: list[np.ndarray], numbers: np.ndarray) -> bool:
-    """Whether whole numbers count the rows, all together or class by class, and do not measure them."""
-
-    def is_dense(ranks: np.ndarray) -> bool:
-        own = numbers[ranks[ranks < len(numbers)]]
-        return bool(own.size and NEARLY_ALL * (own.max() - own.min()) < own.size)
-
-    is_rising = all((part[:-1] < part[1:]).all() for part in parts)
-    return is_rising or is_dense(np.concatenate(parts)) or all(map(is_dense, parts))
-
-
-def _class_labels(table: Table, n_p: int, census: _Census) -> list[int]:
-    """Label columns that stayed behind when a table was split into its two classes."""
-    if LABEL_NAMES.isdisjoint(map(str.lower, table.names)) or len(table.names) == 1:
-        return []
-    return [
-        column
-        for column in np.flatnonzero(census.distinct == 2).tolist()
-        if loosely(table.names[column]) in LABEL_NAMES - {"y"}
-        and not any(np.ptp(part) for part in np.split(table.cells[:, column], [n_p]))
-    ]
-
-
-def _is_continuous(census: _Census, rows: int, bins: int) -> np.ndarray:
-    """Fractions are measurements unless they are a few steps that repeat; whole numbers only if many."""
-    most_fractions = min(FEW_VALUES, rows // 2)
-    most_whole = min(MOST_WHOLE_SYMBOLS, max(FEW_VALUES, NEARLY_ALL * rows))
-    return census.numbers > np.maximum(bins, np.where(census.has_fractions, most_fractions, most_whole))
+def _sorted_runs(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column sorted, and whether each of those cells is the last of its value."""
+    ordered = np.sort(columns, kind="stable" if columns.itemsize <= 2 else None)  # stable means radix here
+    ends_run = np.ones(ordered.shape, bool)
+    np.not_equal(ordered[:, :-1], ordered[:, 1:], out=ends_run[:, :-1])
+    return ordered, ends_run
 
 
 def _merge_into_quantiles(ordered: np.ndarray, ends_run: np.ndarray, first_word: int, bins: int) -> None:
@@ -222,7 +137,36 @@ def _merge_into_quantiles(ordered: np.ndarray, ends_run: np.ndarray, first_word:
     ends_run[np.minimum(ends, below_largest)] = True
 
 
-def _codes(columns: np.ndarray, kept: np.ndarray, symbols: Symbols) -> np.ndarray:
+def _limit_alphabets(candidates: _Candidates, alphabets: np.ndarray) -> None:
+    is_large = alphabets > MAX_SYMBOLS
+    if (refused := np.flatnonzero(is_large & candidates.is_included)).size:
+        raise InputError(
+            f"include={candidates.names[refused[0]]}: the column has {alphabets[refused[0]]} values, "
+            f"and the limit is {MAX_SYMBOLS} symbols"
+        )
+    candidates.leave_out(is_large, f"more than {MAX_SYMBOLS} symbols", "group the values to use them")
+
+
+def _report_symbols(
+    candidates: _Candidates, summary: ColumnSummary, is_cut: np.ndarray, alphabets: np.ndarray, bins: int
+) -> None:
+    report, drop = candidates.report, "drop columns with exclude="
+    is_mixed = (summary.numbers > 0) & (summary.words > 0)
+    has_many = ~candidates.is_included & ~is_cut & (alphabets > FEW_VALUES)
+    report(
+        is_cut, f"cut {{}} at quantiles into {bins} ranges at most; change with bins=, or undo with include="
+    )
+    report(summary.has_missing, f"a missing value is a symbol of its own in {{}}; {drop}")
+    report(is_mixed, f"text among the numbers of {{}} makes symbols of its own; correct it, or {drop}")
+    report(has_many, f"kept more than {FEW_VALUES} symbols in {{}}; group the values, or {drop}")
+    report(
+        summary.has_case_twins(),
+        "symbols that differ only in letter case stay apart in {}; respell them if they are the same",
+    )
+
+
+def _codes(columns: np.ndarray, kept: np.ndarray, symbols: ColumnSymbols) -> np.ndarray:
+    """For each kept column and each row, the number of symbols that end below the cell."""
     codes = np.zeros((len(kept), columns.shape[1]), np.uint8)
     alphabets = np.diff(symbols.starts)
     for symbol in range(alphabets.max() - 1):

@@ -15,25 +15,43 @@ _SEPARATOR_SPELLINGS = SEPARATOR_NAMES | {"\\t": "\t", "bar": "|", "spaces": " "
 _DECIMAL_SPELLINGS = {".": ".", "point": ".", "dot": ".", "period": ".", ",": ",", "comma": ","}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Dataset:
-    """The rows of P and of Q, as uint8 codes [rows, columns]. Every code below a column's alphabet occurs."""
+    """Two classes of rows, with each candidate column coded as 0, 1, ….
+
+    Attributes
+    ----------
+    p, q
+        The rows of P and of Q, as uint8 codes [rows, columns].
+    names
+        The name of each column.
+    positions
+        The position of each column in the input table.
+    symbols
+        For each column, what its codes stand for.
+    alphabets
+        The number of symbols in each column. Every code below it occurs.
+    classes
+        What the user calls P and Q.
+    notes
+        One line for each kind of automatic decision, with its override.
+    """
 
     p: np.ndarray
     q: np.ndarray
     names: tuple[str, ...]
-    positions: tuple[int, ...]  # of each column in the input table
-    symbols: Sequence[tuple[str, ...]]  # for each column, what its codes stand for
+    positions: tuple[int, ...]
+    symbols: Sequence[tuple[str, ...]]
     alphabets: np.ndarray
-    classes: tuple[str, str]  # what the user calls P and Q
-    notes: tuple[str, ...]  # one line for each kind of decision, with its override
+    classes: tuple[str, str]
+    notes: tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Coding:
     """How columns become symbols.
 
-    Attributes
+    Parameters
     ----------
     bins
         The number of quantile ranges that a continuous column is cut into.
@@ -41,6 +59,11 @@ class Coding:
         Columns that are candidates whatever they look like, with a symbol for each value.
     exclude
         Columns to leave out.
+
+    Examples
+    --------
+    >>> Coding(bins=4, exclude=["age"])
+    Coding(bins=4, include=(), exclude=('age',))
     """
 
     bins: int = 3
@@ -62,7 +85,7 @@ class FileFormat:
     Parameters
     ----------
     sep
-        The separator: `tab`, `comma`, `semicolon`, `pipe`, `space` (any run of spaces), or one character.
+        The separator: `tab`, `comma`, `semicolon`, `pipe`, `space` (any run of spaces), or the character.
     decimal
         The decimal mark: `point` or `comma`, or the character itself.
     skip
@@ -81,10 +104,10 @@ class FileFormat:
     def __post_init__(self) -> None:
         if self.sep is not None:
             sep = _SEPARATOR_SPELLINGS.get(str(self.sep).lower(), str(self.sep))
-            if len(sep) != 1 or sep.isalnum() or sep in '"\r\n\0':
+            if len(sep) != 1 or not sep.isascii() or sep.isalnum() or sep in '"\r\n\0':
                 raise InputError(
                     f"sep={show(self.sep)} must be {', '.join(SEPARATOR_NAMES)}, "
-                    "or one character that is not a letter, a digit, a quote or a line end"
+                    "or one ASCII character that is not a letter, a digit, a quote or a line end"
                 )
             object.__setattr__(self, "sep", sep)
         if self.decimal is not None:

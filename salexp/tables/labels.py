@@ -1,12 +1,14 @@
 """Which column is the label, and which rows are P and Q."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from salexp.errors import InputError
-from salexp.tables.table import Table, counted, find, loosely, some
-from salexp.tables.values import interpret
+from salexp.tables.names import counted, find_columns, folded, listed
+from salexp.tables.table import Table
+from salexp.tables.values import meaning, ranked
 
 LABEL_NAMES = frozenset(("class", "label", "target", "status", "phenotype", "outcome", "y"))
 _PLINK_COLUMNS = ("FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE")
@@ -24,62 +26,70 @@ def plink_columns(names: Sequence[str]) -> list[int]:
 
 
 def find_label(table: Table, label: str | None) -> int:
-    if label is not None:
-        return find("label", [str(label)], table.names)[0]
-    if plink_columns(table.names):
-        return find("label", ["PHENOTYPE"], table.names)[0]
-    obvious = [position for position, name in enumerate(table.names) if loosely(name) in LABEL_NAMES]
+    """The position of the column named `label`, or else of the only one that has a label's name."""
+    if len(table.names) == 1:
+        raise InputError(
+            f"{table.source} has only the column {listed(table.names)}. Give its separator as sep="
+        )
+    if label is not None or plink_columns(table.names):
+        return find_columns("label", ["PHENOTYPE" if label is None else str(label)], table.names)[0]
+    obvious = [name for name in table.names if folded(name) in LABEL_NAMES]
     # A y beside a plainer name is a coordinate.
-    obvious = [position for position in obvious if loosely(table.names[position]) != "y"] or obvious
+    obvious = [name for name in obvious if folded(name) != "y"] or obvious
     if len(obvious) == 1:
-        return obvious[0]
-    choices = [table.names[position] for position in obvious] or table.names
-    raise InputError(f"say with label= which column of {table.source} holds the class: {some(choices, 12)}")
+        return table.names.index(obvious[0])
+    choices = listed(obvious or table.names, 12)
+    raise InputError(f"say with label= which column of {table.source} holds the class: {choices}")
 
 
-def split_classes(
-    table: Table, column: int, positive: str | None
-) -> tuple[list[np.ndarray], tuple[str, str], list[str]]:
-    """The row numbers of P and of Q, the names of the two, and notes."""
+def split_classes(table: Table, column: int, positive: str | None) -> tuple[Table, int, tuple[str, str]]:
+    """The table with the rows of P and then those of Q, the number in P, and the names of the two."""
     name, labels = table.names[column], table.cells[:, column]
     is_phenotype = column in plink_columns(table.names) and name.upper() == "PHENOTYPE"
     ranks: dict[str, list[int]] = {}  # of each class, which may be written in several letter cases
     for rank in np.unique(labels).tolist():
         text = table.values.show(rank)
         if rank != table.values.missing and not (is_phenotype and text in _PLINK_UNKNOWN):
-            ranks.setdefault(loosely(text), []).append(rank)
-    shown = {key: table.values.show(spellings[-1]) for key, spellings in ranks.items()}
-    if len(ranks) != 2:
-        rows_of = np.bincount(labels)
-        sizes = {key: int(rows_of[spellings].sum()) for key, spellings in ranks.items()}
-        found = [
-            f"{shown[key]} ({counted(sizes[key], 'row')})" for key in sorted(sizes, key=lambda k: -sizes[k])
-        ]
-        amount = {0: "no values", 1: "only one class"}.get(len(ranks), f"{len(ranks)} classes")
-        unlabelled = len(labels) - sum(sizes.values())
-        raise InputError(
-            f"the label {name} of {table.source} must have two classes, but has {amount}"
-            + (f": {some(found, 6)}" if found else "")
-            + (f". It is missing in {counted(unlabelled, 'row')}" if unlabelled else "")
-            + (". In a PLINK file, 0 and -9 are missing labels" if unlabelled and is_phenotype else "")
-        )
+            ranks.setdefault(folded(text), []).append(rank)
+    rows_of_rank = np.bincount(labels)
+    sizes = {key: int(rows_of_rank[own].sum()) for key, own in ranks.items()}
+    shown = {key: table.values.show(own[-1]) for key, own in ranks.items()}
+    described = {key: f"{shown[key]} ({counted(sizes[key], 'row')})" for key in ranks}
+    unlabelled = len(labels) - sum(sizes.values())
 
-    order = _p_then_q(list(ranks), positive)
-    rows = [np.flatnonzero(np.isin(labels, ranks[key])) for key in order]
-    p, q = (f"{shown[key]} ({counted(len(each), 'row')})" for key, each in zip(order, rows, strict=True))
-    notes = [f"the label is {name}: P is {p} and Q is {q}; change with label= and positive="]
-    if unlabelled := len(labels) - sum(map(len, rows)):
+    if len(ranks) != 2:
+        found = listed((described[key] for key in sorted(sizes, key=sizes.__getitem__, reverse=True)), 6)
+        amount = {0: "no values", 1: f"only one class: {found}"}.get(
+            len(ranks), f"{len(ranks)} classes: {found}"
+        )
+        message = f"the label {name} of {table.source} must have two classes, but has {amount}"
+        if unlabelled:
+            message += f". It is missing in {counted(unlabelled, 'row')}"
+        if unlabelled and is_phenotype:
+            message += ". In a PLINK file, 0 and -9 are missing labels"
+        raise InputError(message)
+
+    p, q = _p_then_q(list(ranks), positive)
+    notes = [
+        f"the label is {name}: P is {described[p]} and Q is {described[q]}; change with label= and positive="
+    ]
+    if unlabelled:
         notes.append(f"dropped {counted(unlabelled, 'row')} with no label; fill in {name} to use them")
-    return rows, (shown[order[0]], shown[order[1]]), notes
+    rows = np.concatenate([np.flatnonzero(np.isin(labels, ranks[key])) for key in (p, q)])
+    return (
+        replace(table, cells=table.cells[rows], notes=(*table.notes, *notes)),
+        sizes[p],
+        (shown[p], shown[q]),
+    )
 
 
 def _p_then_q(classes: list[str], positive: str | None) -> list[str]:
+    values, ranks = ranked(np.empty(0), [meaning(str(each)) for each in (*classes, positive)])
     if positive is None:
-        # Failing a telling word, the later value: 1 after 0, yes after no, true after false.
-        later_first = classes if np.argmax(interpret(classes)[1]) == 0 else classes[::-1]
+        # Failing a word like "case", the later value: 1 after 0, yes after no, true after false.
+        later_first = classes if ranks[0] >= ranks[1] else classes[::-1]
         return sorted(later_first, key=lambda c: (c not in _LIKE_P, c in _LIKE_Q or c.startswith("no")))
-    values, ranks = interpret([str(positive)])
-    wanted = loosely(values.show(int(ranks[0])))
+    wanted = folded(values.show(int(ranks[-1])))
     if wanted not in classes:
-        raise InputError(f"positive={positive} is not one of the label's values: {some(classes)}")
+        raise InputError(f"positive={positive} is not one of the label's values: {listed(classes)}")
     return sorted(classes, key=lambda each: each != wanted)

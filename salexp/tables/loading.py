@@ -2,20 +2,20 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-import numpy as np
+from numpy.typing import ArrayLike
 
 from salexp.errors import InputError
 from salexp.tables.arrays import as_table, is_frame
 from salexp.tables.coding import code
 from salexp.tables.dataset import Coding, Dataset, FileFormat
+from salexp.tables.decimals import code_by_meaning
 from salexp.tables.files import PathLike, read_table
 from salexp.tables.labels import find_label, split_classes
-from salexp.tables.table import ROW_NAMES, Table, counted, find, loosely, some, with_shared_values
+from salexp.tables.names import ROW_NAMES, counted, find_columns, folded, listed
+from salexp.tables.table import Table, joined
 
-_DEFAULT = Coding()
-_DETECTED = FileFormat()
+_DEFAULT_CODING, _DETECTED = Coding(), FileFormat()
 
 
 def load_labelled(
@@ -23,28 +23,92 @@ def load_labelled(
     *,
     label: str | None = None,
     positive: str | None = None,
-    coding: Coding = _DEFAULT,
+    coding: Coding = _DEFAULT_CODING,
     file_format: FileFormat = _DETECTED,
 ) -> Dataset:
-    """Read one table whose `label` column has two classes, of which `positive` is P."""
-    table = read_table(path, file_format)
-    column = find_label(table, label)
-    rows, classes, notes = split_classes(table, column, positive)
-    table = replace(table, cells=table.cells[np.concatenate(rows)], notes=(*table.notes, *notes))
-    return code(table, len(rows[0]), classes, coding, ignored=[column])
+    r"""Read and code one table that has a label column.
+
+    Parameters
+    ----------
+    path
+        A delimited text file, gzipped or not, or a pipe.
+    label
+        The column that holds the two classes. By default, the one with a name such as `class`.
+    positive
+        The label's value in P. By default a word such as `case`, or else the later value.
+    coding
+        How columns become symbols.
+    file_format
+        The separator, the decimal mark and the header's line, where they are not to be detected.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "study.csv").write_text("gene,status\nAA,control\nAG,case\n")
+    ...     data = load_labelled(Path(folder, "study.csv"))
+    >>> data.classes, data.symbols[0], data.p.tolist()
+    (('case', 'control'), ('AA', 'AG'), [[1]])
+    """
+
+    def code_labelled(table: Table) -> Dataset:
+        column = find_label(table, label)
+        table, n_p, classes = split_classes(table, column, positive)
+        return code(table, n_p, classes, coding, column)
+
+    return code_by_meaning(read_table(path, file_format), [0], file_format.decimal, code_labelled)
 
 
 def load_pair(
-    p_path: PathLike, q_path: PathLike, *, coding: Coding = _DEFAULT, file_format: FileFormat = _DETECTED
+    p_path: PathLike,
+    q_path: PathLike,
+    *,
+    coding: Coding = _DEFAULT_CODING,
+    file_format: FileFormat = _DETECTED,
 ) -> Dataset:
-    """Read a file for each class. Columns are matched by name and coded together."""
+    r"""Read a file for each class. Columns are matched by name and coded together.
+
+    Parameters
+    ----------
+    p_path, q_path
+        The rows of P and of Q: delimited text files, gzipped or not, or pipes.
+    coding
+        How columns become symbols.
+    file_format
+        The separator, the decimal mark and the header's line of both, where they are not to be detected.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     p, q = Path(folder, "p.csv"), Path(folder, "q.csv")
+    ...     _ = p.write_text("gene,smoker\nAA,yes\n"), q.write_text("smoker,gene\nno,AG\n")
+    ...     data = load_pair(p, q)
+    >>> data.names, data.p.tolist(), data.q.tolist()
+    (('gene', 'smoker'), [[0, 1]], [[1, 0]])
+    """
     p, q = read_table(p_path, file_format), read_table(q_path, file_format)
     short = Path(p.source).name, Path(q.source).name
-    return _code_together(p, q, short if short[0] != short[1] else (p.source, q.source), coding)
+    classes = short if short[0] != short[1] else (p.source, q.source)
+    return _code_together(p, q, classes, coding, file_format.decimal)
 
 
-def from_arrays(x: Any, y: Any, *, coding: Coding = _DEFAULT) -> Dataset:
-    """Code the rows of P and of Q. Two data frames are matched by name, and anything else by position."""
+def from_arrays(x: ArrayLike, y: ArrayLike, *, coding: Coding = _DEFAULT_CODING) -> Dataset:
+    """Code the rows of P and of Q. Two data frames are matched by name, and anything else by position.
+
+    Parameters
+    ----------
+    x, y
+        The rows of P and of Q: arrays, nested lists or data frames.
+    coding
+        How columns become symbols.
+
+    Examples
+    --------
+    >>> data = from_arrays([[5, "a"], [7, None]], [[7, "b"]])
+    >>> data.p.tolist(), data.symbols[1]
+    ([[0, 0], [1, 2]], ('a', 'b', 'missing'))
+    """
     p, q = as_table(x, "x"), as_table(y, "y")
     if not (is_frame(x) and is_frame(y)):
         if len(p.names) != len(q.names):
@@ -54,37 +118,36 @@ def from_arrays(x: Any, y: Any, *, coding: Coding = _DEFAULT) -> Dataset:
             )
         names = q.names if is_frame(y) else p.names
         p, q = replace(p, names=names), replace(q, names=names)
-    return _code_together(p, q, ("x", "y"), coding)
+    return _code_together(p, q, ("x", "y"), coding, decimal=None)
 
 
-def _code_together(p: Table, q: Table, classes: tuple[str, str], coding: Coding) -> Dataset:
+def _code_together(
+    p: Table, q: Table, classes: tuple[str, str], coding: Coding, decimal: str | None
+) -> Dataset:
     if p.names != q.names:
-        p, q, coding = _matched(p, q, coding)
-    p, q = with_shared_values([p, q])
-    both = replace(p, cells=np.concatenate([p.cells, q.cells]), notes=p.notes + q.notes)
-    return code(both, len(p.cells), classes, coding, ignored=[])
+        q, coding = _matched(p, q, coding)
+    both, n_p = joined([p, q], p.names, axis=0), len(p.cells)
+    return code_by_meaning(both, [0, n_p], decimal, lambda table: code(table, n_p, classes, coding))
 
 
-def _matched(p: Table, q: Table, coding: Coding) -> tuple[Table, Table, Coding]:
-    """Both tables with the columns of `p`. One that `q` lacks must be excluded, and holds a stand-in."""
+def _matched(p: Table, q: Table, coding: Coding) -> tuple[Table, Coding]:
+    """`q` with the columns of `p`. One that it lacks must be excluded, and holds a stand-in."""
     known = set(p.names)
-    respelled = {loosely(name): name for name in known.difference(q.names)}
-    q_names = [name if name in known else respelled.pop(loosely(name), name) for name in q.names]
+    respelled = {folded(name): name for name in known.difference(q.names)}
+    q_names = [name if name in known else respelled.pop(folded(name), name) for name in q.names]
     names = [*p.names, *(name for name in q_names if name not in known)]
-    excluded = {names[column] for column in find("exclude", coding.exclude, names)}
+    excluded = {names[column] for column in find_columns("exclude", coding.exclude, names)}
     lone = known.symmetric_difference(q_names)
     unmatched = lone - excluded - {ROW_NAMES}
-    problems = [
-        f"only {table.source} has {some(own)}"
-        for table, its_names in ((p, p.names), (q, q_names))
-        if (own := [name for name in its_names if name in unmatched])
-    ]
-    if problems:
-        raise InputError(
-            f"the columns differ: {'; '.join(problems)}. Rename them, or drop them with exclude="
+    if unmatched:
+        problems = "; ".join(
+            f"only {table.source} has {listed(own)}"
+            for table, its_names in ((p, p.names), (q, q_names))
+            if (own := [name for name in its_names if name in unmatched])
         )
+        raise InputError(f"the columns differ: {problems}. Rename them, or drop them with exclude=")
     position = {name: column for column, name in enumerate(q_names)}
     q = replace(q, names=p.names, cells=q.cells[:, [position.get(name, 0) for name in p.names]])
     if ROW_NAMES in lone - excluded:
         q = replace(q, notes=(*q.notes, f"left out {ROW_NAMES}, which only one table has"))
-    return p, q, replace(coding, exclude=tuple(known & (excluded | lone)))
+    return q, replace(coding, exclude=tuple(known & (excluded | lone)))

@@ -1,76 +1,52 @@
-"""A user's table before any decision about its columns, and finding columns by name."""
+"""A user's table before any decision about its columns."""
 
-import difflib
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from salexp.errors import InputError
-from salexp.tables.values import Values, tidy
+from salexp.tables.names import listed
+from salexp.tables.values import CellValues
 
-ROW_NAMES = "row names"  # the name given to a first column that has none
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Table:
-    """Cells [rows, columns] hold ranks in `values`, so work on cells is on small integers and not on text."""
+    """Cells hold ranks, so that work on them is on small integers and not on text."""
 
-    source: str
+    source: str  # what messages call the table
     names: tuple[str, ...]
-    cells: np.ndarray
-    values: Values
-    notes: tuple[str, ...] = ()
+    cells: np.ndarray  # [rows, columns], ranks in `values`
+    values: CellValues
+    has_semicolons: bool = False  # as its separator, which hints at decimal commas
+    notes: tuple[str, ...] = ()  # the decisions made so far
 
     def __post_init__(self) -> None:
         if len(set(self.names)) < len(self.names):
             repeated = [name for name, count in Counter(self.names).items() if count > 1]
-            raise InputError(f"{self.source} has duplicate column names: {some(repeated)}. Rename them")
+            raise InputError(f"{self.source} has duplicate column names: {listed(repeated)}. Rename them")
 
 
-def with_shared_values(tables: Sequence[Table]) -> list[Table]:
-    """The same tables, in which equal ranks now mean equal values."""
-    shared = Values(
-        np.unique(np.concatenate([table.values.numbers for table in tables])),
-        tuple(sorted({word for table in tables for word in table.values.words})),
-    )
+def joined(tables: Sequence[Table], names: tuple[str, ...], axis: int) -> Table:
+    """One table from several: each below the last (axis 0), or beside it (axis 1)."""
+    words = dict.fromkeys(word for table in tables for word in table.values.words)
+    numbers = np.unique(np.concatenate([table.values.numbers for table in tables]))
+    shared = CellValues(numbers=numbers, words=tuple(words))
+    rank_of = {word: rank for rank, word in enumerate(words, len(numbers))}
 
-    def ranked(table: Table) -> np.ndarray:
-        if table.values.missing == shared.missing:
+    def cells_of(table: Table) -> np.ndarray:
+        if (table.values.missing, table.values.words) == (shared.missing, shared.words):
             return table.cells
-        return shared.ranks(table.values.numbers, table.values.words)[table.cells]
+        others = [*(rank_of[word] for word in table.values.words), shared.missing]
+        ranks = np.append(np.searchsorted(numbers, table.values.numbers), others)
+        return ranks.astype(np.min_scalar_type(shared.missing))[table.cells]
 
-    return [replace(table, cells=ranked(table), values=shared) for table in tables]
-
-
-def loosely(name: str) -> str:
-    return tidy(name).casefold()
-
-
-def find(key: str, wanted: Iterable[str], names: Sequence[str]) -> list[int]:
-    """The positions of the columns given as `key`. Letter case matters only if it tells names apart."""
-    wanted = list(wanted)
-    exact = {name: position for position, name in enumerate(names)} if wanted else {}
-    return [exact[name] if name in exact else _find_loosely(key, name, names) for name in wanted]
-
-
-def _find_loosely(key: str, name: str, names: Sequence[str]) -> int:
-    loose = [loosely(each) for each in names]
-    if loose.count(loosely(name)) == 1:
-        return loose.index(loosely(name))
-    close = difflib.get_close_matches(loosely(name), set(loose), n=4)
-    near = [each for match in close for each, form in zip(names, loose, strict=True) if form == match]
-    hint = f"Did you mean {some(near)}?" if near else f"The columns are {some(names, 12)}"
-    raise InputError(f"{key}={name}: there is no such column. {hint}")
-
-
-def some(items: Iterable[object], most: int = 4) -> str:
-    """The first few items on one line, and how many more there are."""
-    texts = [str(item) for item in items]
-    shown = ", ".join(" ".join(text.split())[:60] for text in texts[:most])
-    return shown if len(texts) <= most else f"{shown} and {len(texts) - most} more"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    return Table(
+        source=tables[0].source,
+        names=names,
+        cells=np.concatenate([cells_of(table) for table in tables], axis),
+        values=shared,
+        has_semicolons=any(table.has_semicolons for table in tables),
+        notes=tuple(note for table in tables for note in table.notes),
+    )

@@ -10,7 +10,10 @@ from hypothesis import strategies as st
 
 from salexp.errors import InputError
 from salexp.tables import files
+from salexp.tables.dataset import FileFormat
+from salexp.tables.decimals import code_by_meaning
 from salexp.tables.files import read_table
+from salexp.tables.loading import from_arrays
 
 ROWS = [
     ["a", "b c", "class"],
@@ -23,17 +26,25 @@ CLEAN = "a,b c,class\n0,1.5,u\n1,NA,v\n1,-2.25,u\n0,1.5,v\n"
 HEADER, BODY = CLEAN.split("\n", 1)
 
 
-def shown(path):
-    table = read_table(path)
+def shown(path, **keys):
+    """The names and values of every column, as they reach the coding."""
+    file_format, tables = FileFormat(**keys), []
+
+    def keep(table):
+        tables.append(table)
+        return from_arrays(table.cells, table.cells)
+
+    code_by_meaning(read_table(path, file_format), [0], file_format.decimal, keep)
+    table = tables[0]
     return [list(table.names), *([table.values.show(rank) for rank in row] for row in table.cells.tolist())]
 
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content):
+    def read(content, **keys):
         path = tmp_path / "données (v2), final.csv"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return shown(path)
+        return shown(path, **keys)
 
     return read
 
@@ -90,7 +101,7 @@ def test_ordinary_variants_read_the_same(read, kind):
         ("a,,b\n1,2,3\n", [["a", "column 2", "b"], ["1", "2", "3"]]),
         ("#,$x_1$,=SUM(A1)\n#1,0,0\n", [["#", "$x_1$", "=SUM(A1)"], ["#1", "0", "0"]]),
         ('a,b\n"x,y","two\nlines"\n', [["a", "b"], ["x,y", "two\nlines"]]),
-        ('a,b\n"1,234",0_1\n999,5%\n', [["a", "b"], ["1234", "0_1"], ["999", "5"]]),
+        ('a,b\n"1,234",0_1\n99.5,5%\n', [["a", "b"], ["1234", "0_1"], ["99.5", "5"]]),
         ("a;b\n1,234;1.234\n0,5;1.234,5\n", [["a", "b"], ["1.234", "1234"], ["0.5", "1234.5"]]),
     ],
 )
@@ -125,12 +136,13 @@ def test_refusals_name_the_cause(read, content, cause):
 def test_a_missing_file_and_a_folder_are_refused(tmp_path):
     for path in (tmp_path / "absent.csv", tmp_path):
         with pytest.raises(InputError, match=f"cannot read .*{path.name}"):
-            read_table(path)
+            read_table(path, FileFormat())
 
 
-@pytest.mark.parametrize(("limit", "cause"), [("MAX_CELLS", "cells"), ("MAX_SPELLINGS", "different values")])
+@pytest.mark.parametrize(
+    ("limit", "cause"), [("MAX_FILE_CELLS", "cells"), ("MAX_SPELLINGS", "different values")]
+)
 def test_size_limits(read, monkeypatch, limit, cause):
-    monkeypatch.setattr(files, "_CELLS_BETWEEN_CHECKS", 1)
     monkeypatch.setattr(files, limit, 5)
     with pytest.raises(InputError, match=cause):
         read(CLEAN)
