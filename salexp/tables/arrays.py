@@ -48,7 +48,7 @@ def as_table(rows: ArrayLike, source: str) -> Table:
     # One array for each kind of column, since a single text column would turn every number into an object.
     groups = [np.flatnonzero(kinds == kind) for kind in np.unique(kinds)]
     table = joined([_from_array(rows.iloc[:, group], source) for group in groups], names, axis=1)
-    return replace(table, cells=table.cells.take(np.argsort(np.concatenate(groups)), axis=1))
+    return replace(table, cells=table.cells[:, np.argsort(np.concatenate(groups))])
 
 
 def _from_array(rows: ArrayLike, source: str) -> Table:
@@ -90,7 +90,8 @@ def _rank_objects(array: np.ndarray, source: str) -> tuple[CellValues, np.ndarra
         cells = np.fromiter(map(distinct.__getitem__, objects.ravel().tolist()), np.uint32, array.size)
     except TypeError as error:
         raise InputError(f"each cell of {source} must be one number or text ({error})") from None
-    return CellValues(numbers=np.empty(0), words=tuple(map(_spelling, distinct))), cells
+    values = CellValues(numbers=np.empty(0), words=tuple(map(_spelling, distinct)))
+    return values, cells.astype(np.min_scalar_type(values.missing))
 
 
 def _spelling(cell: object) -> str:

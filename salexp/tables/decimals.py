@@ -37,7 +37,8 @@ def code_by_meaning(
     meanings = [*map(meaning, texts, marks), None]
     values, ranks = ranked(numbers, meanings)
     likely = replace(table, values=values, cells=ranks[table.cells])
-    notations = np.concatenate([np.full(len(numbers), _NO_MARK), written, [0]]).astype(np.uint8)
+    notations = np.full(len(ranks), _NO_MARK, np.uint8)
+    notations[len(numbers) : -1] = written
     notations[ranks >= len(values.numbers)] = 0
     if decimal or not np.any(notations & (_COMMA | _AMBIGUOUS)):
         return code(likely)
@@ -95,13 +96,13 @@ def _decide(found: np.ndarray, table: Table) -> tuple[np.ndarray, np.ndarray, li
 
     # That goes without saying, unless the other reading would reorder the column or suit its neighbours.
     is_notable = is_in_doubt | (is_open & ((whole_column != _POINT_OR_GROUP) | reads_comma.any()))
-    marked = {
-        "comma": reads_comma | ((found & _COMMA) > 0),
-        "point": (has_commas | is_notable) & ~reads_comma,
+    readings = {
+        "commas as decimal marks and points as thousands": reads_comma | ((found & _COMMA) > 0),
+        "points as decimal marks and commas as thousands": ~reads_comma & (has_commas | is_notable),
     }
     notes = [
-        f"read the {mark} as the decimal mark in {_named(table, is_meant)}; if that is wrong, {_REMEDY}"
-        for mark, is_meant in marked.items()
+        f"read {reading} in {_named(table, is_meant)}; if that is wrong, {_REMEDY}"
+        for reading, is_meant in readings.items()
         if is_meant.any()
     ]
     return reads_comma, is_in_doubt, notes

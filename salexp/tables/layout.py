@@ -51,6 +51,8 @@ def find_layout(head: list[str], given: FileFormat) -> FileLayout:
         notes.append(f"skipped the text above line {line}, where the table starts; change with skip=")
     if separator == " " and len(row) <= _WORDS_IN_A_PHRASE and not given.sep:
         notes.append("split the lines at spaces; quote cells that hold a space, or change with sep=")
+    if len(row) == 1 and not given.sep and re.search("[ :;,|]", text):
+        notes.append("found no separator, so each line is one cell; change with sep=")
 
     below = [other for at, other in sample.items() if at > line and (other != row or len(row) == 1)]
     is_like_data = bool(below) and _is_like_data(row, below)
@@ -63,11 +65,12 @@ def find_layout(head: list[str], given: FileFormat) -> FileLayout:
         return FileLayout(separator=separator, first_line=line, names=names, header=[], notes=tuple(notes))
     if is_like_data or all(map(is_number, filter(None, row))):
         notes.append(f"took line {line} as column names; if it is data, add a header")
+    names = _names(row, below, separator)
     return FileLayout(
         separator=separator,
         first_line=line + 1 + "".join(row).count("\n"),
-        names=_names(row, below, separator),
-        header=[] if is_like_data or len(row) == 1 else row,
+        names=names,
+        header=[] if is_like_data or len(names) == 1 else row,
         notes=tuple(notes),
     )
 

@@ -78,8 +78,10 @@ def _read_cells(text: str, separator: str, dtype: str) -> tuple[np.ndarray, list
     """All cells but the last, as codes and the texts that they stand for; then the last cell."""
     import pandas as pd
 
+    # A word goes first, since pandas needs a first cell, and from 3.1 makes numbers of categories if it can.
     column = pd.read_csv(
-        io.BytesIO(f"cell{separator}{text}".encode()),  # under a header, since a first cell may be empty
+        io.BytesIO(f"word{separator}{text}".encode()),
+        header=None,
         lineterminator=separator,
         sep="\0",  # no text holds it
         dtype=dtype,
@@ -87,6 +89,6 @@ def _read_cells(text: str, separator: str, dtype: str) -> tuple[np.ndarray, list
         skipinitialspace=separator != " ",
         skip_blank_lines=separator == " ",  # a run of spaces is one separator
         low_memory=False,
-    )["cell"]
-    codes, texts = pd.factorize(column.values[:-1])
+    )[0]
+    codes, texts = pd.factorize(column.values[1:-1])
     return codes, texts.tolist(), column.iloc[-1]

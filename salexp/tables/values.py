@@ -44,9 +44,12 @@ def show_number(number: float) -> str:
 
 def ranked(numbers: np.ndarray, meanings: Sequence[float | str | None] = ()) -> tuple[CellValues, np.ndarray]:
     """The different values among `numbers` and then `meanings`, and the rank of each of those."""
-    words = {at: each for at, each in enumerate(meanings, len(numbers)) if isinstance(each, str)}
+    words = {}
     if meanings:
-        numbers = np.append(numbers, [each if isinstance(each, float) else np.nan for each in meanings])
+        floats = np.fromiter((each if isinstance(each, float) else np.nan for each in meanings), float)
+        others = np.flatnonzero(np.isnan(floats)).tolist()
+        words = {len(numbers) + at: word for at in others if isinstance(word := meanings[at], str)}
+        numbers = np.append(numbers, floats)
     distinct, ranks = np.unique(numbers, return_inverse=True)  # NaN sorts last, as a missing value does
     distinct = distinct[~np.isnan(distinct)].astype(float)
     values = CellValues(numbers=distinct, words=tuple(sorted(set(words.values()))))

@@ -24,6 +24,7 @@ def test_equal_formats_hash_alike():
         ("sep", "tabs!"),
         ("sep", ""),
         ("sep", "t"),
+        ("sep", "§"),
         ("sep", '"'),
         ("decimal", ";"),
         ("skip", -1),

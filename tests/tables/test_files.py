@@ -2,6 +2,9 @@
 
 import csv
 import gzip
+import io
+import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from salexp.errors import InputError
-from salexp.tables import files
+from salexp.tables import files, parsing
 from salexp.tables.dataset import FileFormat
 from salexp.tables.decimals import code_by_meaning
 from salexp.tables.files import read_table
@@ -120,10 +123,16 @@ def test_other_layouts(read, text, rows):
         (CLEAN + "1,2,5,u\n", "line 6 has 4 cells"),
         (CLEAN.replace("1,NA", "a remark\n1,NA"), "line 3 has 1 cell"),
         (CLEAN.replace("NA,v", 'NA,"v'), "quote on line 3"),
-        ("0,1\n1,1\n0,0\n", "line 1 could be column names or data"),
+        ("0,1\n1,1\n0,0\n", "line 1 could be column names or data. Give skip=0"),
         (CLEAN.replace("u", "é").encode("cp1252"), "not UTF-8"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (CLEAN.encode("utf-16-le"), "not UTF-8"),
+        (CLEAN + '0,1,"u', "quote on line 6"),
+        (CLEAN.replace("1,NA,v", '1,"N\nA",v') + "1,2\n", "line 7 has 2 cells"),
+        (CLEAN.replace("0,1.5,u", "0,1.5,u,7"), "line 2 has 4 cells"),
+        (CLEAN + BODY * 100 + "0,1\x00,u\n", "not UTF-8"),
+        ("a,b;c\nx,y;z\n", "Give sep=semicolon or sep=comma"),
+        ("Pilot,Oslo\na,b\n" + "0,1\n1,1\n" * 5, "Give skip=0 or skip=1"),
         (b"PK\x03\x04", "workbook"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cut short"),
     ],
@@ -159,3 +168,86 @@ def test_what_the_csv_module_writes_is_read_back(tmp_path_factory, seed, separat
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file, delimiter=separator).writerows(rows)
     assert shown(path) == rows
+
+
+@pytest.mark.parametrize(
+    ("text", "keys", "rows"),
+    [
+        ("a,b;c\nx,y;z\n", {"sep": ";"}, [["a,b", "c"], ["x,y", "z"]]),
+        ("a,b;c\nx,y;z\n", {"sep": "comma"}, [["a", "b;c"], ["x", "y;z"]]),
+        ("sep=;\na:b\n1:2\n", {"sep": ":"}, [["a", "b"], ["1", "2"]]),
+        ("0,1\n1,1\n0,1\n0,0\n", {"skip": 0}, [["0", "1"], ["1", "1"], ["0", "1"], ["0", "0"]]),
+        ('a "title\n\nPilot,Oslo\n' * 100 + "a,b\n0,1\n", {"skip": 300}, [["a", "b"], ["0", "1"]]),
+        ("a;b\n1,234;1.234\n", {"decimal": "comma"}, [["a", "b"], ["1.234", "1234"]]),
+        ("a;b\n1,234;1.234\n", {"decimal": "point"}, [["a", "b"], ["1234", "1.234"]]),
+        ("a;b\n1,5;1.5\n", {"decimal": "point"}, [["a", "b"], ["1,5", "1.5"]]),
+    ],
+)
+def test_keys_override_what_is_found(read, text, keys, rows):
+    assert read(text, **keys) == rows
+
+
+def test_skipping_every_line_is_refused(read):
+    with pytest.raises(InputError, match="skip=9 leaves no lines"):
+        read(CLEAN, skip=9)
+
+
+def test_lines_left_whole_are_reported(tmp_path):
+    (tmp_path / "p.txt").write_text("a:b\n0:1\n")
+    assert "sep=" in read_table(tmp_path / "p.txt", FileFormat()).notes[0]
+
+
+def test_only_the_documented_spellings_are_missing(read):
+    texts = ["None", "-", "#NA", "1.#IND", "True", "NULL", "?", "<NA>"]
+    rows = read("a,b\n" + "".join(f"0,{text}\n" for text in texts))
+    assert [row[1] for row in rows[1:]] == ["None", "-", "#NA", "1.#IND", "true", *["missing"] * 3]
+
+
+@pytest.mark.skipif(not Path("/dev/fd").is_dir(), reason="pipes have no path")
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_a_pipe_is_read(pack):
+    reader, writer = os.pipe()
+    os.write(writer, pack(CLEAN.encode()))
+    os.close(writer)
+    assert shown(f"/dev/fd/{reader}") == ROWS
+    os.close(reader)
+
+
+def test_a_large_file_is_refused_from_its_beginning(read, monkeypatch):
+    monkeypatch.setattr(files, "_BLOCK_CHARACTERS", 50_000)
+    monkeypatch.setattr(files, "_CELLS_BEFORE_ESTIMATE", 10_000)
+    monkeypatch.setattr(files, "MAX_FILE_CELLS", 100_000)
+    with pytest.raises(InputError, match="the limit is 100,000"):
+        read((CLEAN + BODY * 30_000).encode() + b"\xff")  # reaching the end would give another error
+
+
+@pytest.mark.parametrize("separator", [",", "\t", " ", ";"])
+def test_wide_lines_read_as_the_csv_module_reads_them(read, monkeypatch, separator):
+    monkeypatch.setattr(files, "_BLOCK_CHARACTERS", 5000)
+    monkeypatch.setattr(files, "_MOST_LINES", 20)
+    cells = np.random.default_rng(0).choice(["0", "1", "2", "A", "-1.5", '"2"', " 1"], (40, 700))
+    header = separator.join(["id", *(f"s{j}" for j in range(700))])
+    lines = [separator.join([f"Zoë{i}", *row]) for i, row in enumerate(cells)]
+    total = separator.join(["Total", *["9"] * 700])
+    text = "\r\n".join([header, *lines[:20], header, separator * 700, *lines[20:], total])
+    assert read(text) == list(csv.reader([header, *lines], delimiter=separator, skipinitialspace=True))
+
+
+@pytest.mark.parametrize("cells_for_each_category", [0, 1000])
+@given(
+    st.sampled_from(",;\t|"),
+    st.lists(st.lists(st.text('01."\n,\ta', max_size=4), min_size=1, max_size=4), min_size=1, max_size=6),
+)
+def test_blocks_may_end_inside_quotes(cells_for_each_category, separator, rows):
+    file = io.StringIO()
+    csv.writer(file, delimiter=separator, lineterminator="\n").writerows(rows)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(parsing, "_CELLS_FOR_EACH_CATEGORY", cells_for_each_category)
+        parsed = parsing.parse(file.getvalue().splitlines(keepends=True), separator, first_line=1)
+    assert [parsed.texts(row) for row in range(len(parsed.starts))] == rows
+    assert (parsed.lines[-1], parsed.ends_in_quote) == (file.getvalue().count("\n") + 1, False)
+
+
+def test_an_open_quote_among_digits_stays_text(monkeypatch):
+    monkeypatch.setattr(parsing, "_CELLS_FOR_EACH_CATEGORY", 0)
+    assert parsing.parse(["a\n", '"1\n'], "\t", first_line=1).ends_in_quote

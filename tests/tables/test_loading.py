@@ -143,6 +143,7 @@ def test_plink_export(write):
         ("a,class\n0,1\n1,1\n", {}, r"only one class: 1 \(2 rows\)"),
         ("a,class\n0,0\n1,1\n1,2\n", {}, "3 classes: 0 .*, 1 .*, 2"),
         ("a,Group\n0,0\n1,1\n", {"label": "grup"}, "label=grup.*Did you mean Group"),
+        ("a:class\n0:0\n1:1\n", {}, "only the column a:class.*sep="),
         ("a,b\n0,0\n1,1\n", {}, "label=.*a, b"),
         ("a,class,target\n0,0,0\n1,1,1\n", {}, "label=.*: class, target"),
         ("a,class\n0,0\n1,1\n", {"positive": "case"}, "positive=case.*0, 1"),
@@ -203,6 +204,6 @@ def test_bad_arrays_give_the_cause(x, cause):
 
 def test_arrays_do_not_import_pandas():
     script = (
-        "import sys, salexp.tables.loading as m; m.from_arrays([[0]], [[1]]); print('pandas' in sys.modules)"
+        "import sys, salexp.tables.loading as m; m.from_arrays([0], ['a']); print('pandas' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
