@@ -6,7 +6,7 @@ So all columns are coded at once, by counting the runs that end below each cell.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -104,9 +104,7 @@ def code(
     return Dataset(
         p=np.ascontiguousarray(codes[:n_p]),
         q=np.ascontiguousarray(codes[n_p:]),
-        names=table.names
-        if candidates.is_kept.all()
-        else tuple(table.names[column] for column in kept.tolist()),
+        names=tuple(compress(table.names, candidates.is_kept.tolist())),
         positions=tuple(kept.tolist()),
         symbols=symbols,
         alphabets=alphabets[kept],
@@ -153,9 +151,8 @@ def _report_symbols(
     report, drop = candidates.report, "drop columns with exclude="
     is_mixed = (summary.numbers > 0) & (summary.words > 0)
     has_many = ~candidates.is_included & ~is_cut & (alphabets > FEW_VALUES)
-    report(
-        is_cut, f"cut {{}} at quantiles into {bins} ranges at most; change with bins=, or undo with include="
-    )
+    ranges = f"{bins} ranges at most"
+    report(is_cut, f"cut {{}} at quantiles into {ranges}; change with bins=, or undo with include=")
     report(summary.has_missing, f"a missing value is a symbol of its own in {{}}; {drop}")
     report(is_mixed, f"text among the numbers of {{}} makes symbols of its own; correct it, or {drop}")
     report(has_many, f"kept more than {FEW_VALUES} symbols in {{}}; group the values, or {drop}")

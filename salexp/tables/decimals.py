@@ -18,8 +18,12 @@ from salexp.tables.names import listed
 from salexp.tables.table import Table
 from salexp.tables.values import meaning, ranked
 
-# How a number is written, as bits, so that a column's notations are their union: 12, 1.5, 1,5, 1.234, 1,234.
-_NO_MARK, _POINT, _COMMA, _POINT_OR_GROUP, _COMMA_OR_GROUP = 1, 2, 4, 8, 16
+# How a number is written, as bits, so that a column's notations are their union.
+_NO_MARK = 1  # 12
+_POINT = 2  # 1.5
+_COMMA = 4  # 1,5
+_POINT_OR_GROUP = 8  # 1.234
+_COMMA_OR_GROUP = 16  # 1,234
 _AMBIGUOUS = _POINT_OR_GROUP | _COMMA_OR_GROUP
 _ONE_GROUP = re.compile(r"\D*[1-9]\d{0,2}[.,]\d{3}\D*")
 _REMEDY = "give decimal=point or decimal=comma for a file, or write the numbers as 1234.5"
@@ -28,45 +32,68 @@ _REMEDY = "give decimal=point or decimal=comma for a file, or write the numbers 
 def code_by_meaning(
     table: Table, starts: list[int], decimal: str | None, code: Callable[[Table], Dataset]
 ) -> Dataset:
-    """Call `code` on the values that a table's text means. Its files or arrays begin at the rows `starts`."""
-    texts, numbers = table.values.words, table.values.numbers
-    if not texts:
+    """Call `code` on the values that a table's text means. Its parts (files or arrays) begin at `starts`."""
+    if not table.values.words:
         return code(table)
-    written = [_notation(text) for text in texts]
-    marks = [decimal or (",." if notation == _COMMA else ".,") for notation in written]
-    meanings = [*map(meaning, texts, marks), None]
-    values, ranks = ranked(numbers, meanings)
-    likely = replace(table, values=values, cells=ranks[table.cells])
-    notations = np.full(len(ranks), _NO_MARK, np.uint8)
-    notations[len(numbers) : -1] = written
-    notations[ranks >= len(values.numbers)] = 0
-    if decimal or not np.any(notations & (_COMMA | _AMBIGUOUS)):
-        return code(likely)
+    readings = _Readings(table, starts, decimal)
+    if decimal or not np.any(readings.notations & (_COMMA | _AMBIGUOUS)):
+        return code(readings.usual)
 
-    found = np.array([np.bitwise_or.reduce(part) for part in np.split(notations[table.cells], starts[1:])])
+    parts = np.split(readings.notations[table.cells], starts[1:])
+    found = np.array([np.bitwise_or.reduce(part) for part in parts])
     reads_comma, is_in_doubt, notes = _decide(found, table)
-
-    def with_commas(is_comma: np.ndarray) -> Table:
-        """The table in which the ambiguous numbers of these [parts, columns] have decimal commas."""
-        if not np.any(found[is_comma] & _AMBIGUOUS):
-            return likely
-        is_changed = np.repeat(is_comma, np.diff([*starts, len(table.cells)]), axis=0)
-        is_changed &= (notations[table.cells] & _AMBIGUOUS) > 0
-        changed, which = np.unique(table.cells[is_changed], return_inverse=True)
-        values, new = ranked(numbers, meanings + [meaning(table.values.show(at), ",") for at in changed])
-        cells = new[table.cells]
-        cells[is_changed] = new[len(ranks) :][which]
-        return replace(table, values=values, cells=cells)
-
-    data = code(with_commas(reads_comma))
-    if is_in_doubt.any() and not _gives_same(data, code, with_commas(reads_comma ^ is_in_doubt)):
-        cells = table.cells[:, np.argmax(is_in_doubt.any(axis=0))]
-        example = table.values.show(cells[np.argmax((notations[cells] & _AMBIGUOUS) > 0)]).strip()
+    data = code(readings.with_commas(reads_comma))
+    if is_in_doubt.any() and not _gives_same(data, code, readings.with_commas(reads_comma ^ is_in_doubt)):
+        example = readings.example(is_in_doubt)
         raise InputError(
-            f"nothing in column {_named(table, is_in_doubt)} shows whether a number like {example} has "
-            f"decimals or thousands, and the result depends on it; {_REMEDY}"
+            f"nothing in column {_named(table, is_in_doubt)} shows whether {example} has decimals or "
+            f"thousands, and the result depends on it; {_REMEDY}"
         )
     return replace(data, notes=(*data.notes, *notes))
+
+
+class _Readings:
+    """The ways to read a table that is still as it is spelled.
+
+    Attributes
+    ----------
+    usual
+        The table in which ambiguous numbers have the mark `decimal`, or else a point.
+    notations
+        For each rank of the table as it is spelled, how that number is written; 0 if it is no number.
+    """
+
+    def __init__(self, table: Table, starts: list[int], decimal: str | None) -> None:
+        texts, numbers = table.values.words, table.values.numbers
+        written = [_notation(text) for text in texts]
+        marks = [decimal or (",." if notation == _COMMA else ".,") for notation in written]
+        self._table, self._heights = table, np.diff([*starts, len(table.cells)])
+        self._meanings = [*map(meaning, texts, marks), None]
+        values, ranks = ranked(numbers, self._meanings)
+        self.usual = replace(table, values=values, cells=ranks[table.cells])
+        self.notations = np.full(len(ranks), _NO_MARK, np.uint8)
+        self.notations[len(numbers) : -1] = written
+        self.notations[ranks >= len(values.numbers)] = 0
+
+    def with_commas(self, is_meant: np.ndarray) -> Table:
+        """The table in which the ambiguous numbers of these [parts, columns] have decimal commas."""
+        if not is_meant.any():
+            return self.usual
+        spelled, is_reread = self._table, self._is_ambiguous(is_meant)
+        reread, positions = np.unique(spelled.cells[is_reread], return_inverse=True)
+        added = [meaning(spelled.values.show(rank), ",") for rank in reread.tolist()]
+        values, ranks = ranked(spelled.values.numbers, self._meanings + added)
+        cells = ranks[spelled.cells]
+        cells[is_reread] = ranks[len(self.notations) :][positions]
+        return replace(spelled, values=values, cells=cells)
+
+    def example(self, is_meant: np.ndarray) -> str:
+        """The first ambiguous number in these [parts, columns]."""
+        return self._table.values.show(self._table.cells[self._is_ambiguous(is_meant)][0]).strip()
+
+    def _is_ambiguous(self, is_meant: np.ndarray) -> np.ndarray:
+        is_ambiguous = (self.notations & _AMBIGUOUS) > 0
+        return np.repeat(is_meant, self._heights, axis=0) & is_ambiguous[self._table.cells]
 
 
 def _notation(text: str) -> int:
@@ -84,11 +111,12 @@ def _notation(text: str) -> int:
 
 
 def _decide(found: np.ndarray, table: Table) -> tuple[np.ndarray, np.ndarray, list[str]]:
-    """From the notations in [parts, columns]: which have decimal commas, which are in doubt, and notes."""
+    """From the notations in [parts, columns]: which to reread with commas, which are in doubt, and notes."""
     whole_column = np.bitwise_or.reduce(found)
     # Two files may differ in their mark, so one follows the other only if it shows none itself.
     shown = np.where(found & (_POINT | _COMMA), found, whole_column) & (_POINT | _COMMA)
-    is_open = ((found & _AMBIGUOUS) > 0) & ~np.isin(shown, (_POINT, _COMMA))
+    is_ambiguous = (found & _AMBIGUOUS) > 0
+    is_open = is_ambiguous & ~np.isin(shown, (_POINT, _COMMA))
     has_commas = (found & _COMMA_OR_GROUP) > 0
     # Unless a comma or a semicolon hints otherwise, 1.234 is what it is in Python.
     is_in_doubt = is_open & (has_commas | table.has_semicolons)
@@ -105,7 +133,7 @@ def _decide(found: np.ndarray, table: Table) -> tuple[np.ndarray, np.ndarray, li
         for reading, is_meant in readings.items()
         if is_meant.any()
     ]
-    return reads_comma, is_in_doubt, notes
+    return reads_comma & is_ambiguous, is_in_doubt, notes
 
 
 def _gives_same(data: Dataset, code: Callable[[Table], Dataset], table: Table) -> bool:

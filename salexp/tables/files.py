@@ -49,13 +49,7 @@ def read_table(path: PathLike, file_format: FileFormat) -> Table:
     notes = list(layout.notes)
     if skipped:
         notes.append(f"skipped line {listed(skipped)} (empty cells, a comment, header, total or footer)")
-    # Stray separators make columns with neither a name nor a value.
-    real = [
-        column
-        for column, name in enumerate(layout.names)
-        if name not in ("", ROW_NAMES)
-        or any(rows.spellings[at].strip() not in MISSING for at in cells[:, column])
-    ]
+    real = [at for at, name in enumerate(layout.names) if _is_real(name, cells[:, at], rows.spellings)]
     return Table(
         source=source,
         names=tuple(layout.names[column] or f"column {column + 1}" for column in real),
@@ -64,6 +58,11 @@ def read_table(path: PathLike, file_format: FileFormat) -> Table:
         has_semicolons=layout.separator == ";",
         notes=tuple(f"{Path(source).name}: {note}" for note in notes),
     )
+
+
+def _is_real(name: str, cells: np.ndarray, spellings: list[str]) -> bool:
+    """Stray separators make columns with neither a name nor a value."""
+    return name not in ("", ROW_NAMES) or any(spellings[cell].strip() not in MISSING for cell in cells)
 
 
 def _parse_file(file: io.BufferedReader, file_format: FileFormat) -> tuple[FileLayout, ParsedRows]:

@@ -1,5 +1,6 @@
 """Which column is the label, and which rows are P and Q."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -28,9 +29,7 @@ def plink_columns(names: Sequence[str]) -> list[int]:
 def find_label(table: Table, label: str | None) -> int:
     """The position of the column named `label`, or else of the only one that has a label's name."""
     if len(table.names) == 1:
-        raise InputError(
-            f"{table.source} has only the column {listed(table.names)}. Give its separator as sep="
-        )
+        raise InputError(f"{table.source} has only the column {listed(table.names)}. Split it with sep=")
     if label is not None or plink_columns(table.names):
         return find_columns("label", ["PHENOTYPE" if label is None else str(label)], table.names)[0]
     obvious = [name for name in table.names if folded(name) in LABEL_NAMES]
@@ -52,17 +51,16 @@ def split_classes(table: Table, column: int, positive: str | None) -> tuple[Tabl
         if rank != table.values.missing and not (is_phenotype and text in _PLINK_UNKNOWN):
             ranks.setdefault(folded(text), []).append(rank)
     rows_of_rank = np.bincount(labels)
-    sizes = {key: int(rows_of_rank[own].sum()) for key, own in ranks.items()}
+    sizes = Counter({key: int(rows_of_rank[own].sum()) for key, own in ranks.items()})
     shown = {key: table.values.show(own[-1]) for key, own in ranks.items()}
     described = {key: f"{shown[key]} ({counted(sizes[key], 'row')})" for key in ranks}
-    unlabelled = len(labels) - sum(sizes.values())
+    unlabelled = len(labels) - sizes.total()
 
     if len(ranks) != 2:
-        found = listed((described[key] for key in sorted(sizes, key=sizes.__getitem__, reverse=True)), 6)
-        amount = {0: "no values", 1: f"only one class: {found}"}.get(
-            len(ranks), f"{len(ranks)} classes: {found}"
-        )
+        amount = {0: "no values", 1: "only one class"}.get(len(ranks), f"{len(ranks)} classes")
         message = f"the label {name} of {table.source} must have two classes, but has {amount}"
+        if ranks:
+            message += f": {listed((described[key] for key, _ in sizes.most_common()), 6)}"
         if unlabelled:
             message += f". It is missing in {counted(unlabelled, 'row')}"
         if unlabelled and is_phenotype:
@@ -70,17 +68,12 @@ def split_classes(table: Table, column: int, positive: str | None) -> tuple[Tabl
         raise InputError(message)
 
     p, q = _p_then_q(list(ranks), positive)
-    notes = [
-        f"the label is {name}: P is {described[p]} and Q is {described[q]}; change with label= and positive="
-    ]
+    classes = f"P is {described[p]} and Q is {described[q]}"
+    notes = [*table.notes, f"the label is {name}: {classes}; change with label= and positive="]
     if unlabelled:
         notes.append(f"dropped {counted(unlabelled, 'row')} with no label; fill in {name} to use them")
     rows = np.concatenate([np.flatnonzero(np.isin(labels, ranks[key])) for key in (p, q)])
-    return (
-        replace(table, cells=table.cells[rows], notes=(*table.notes, *notes)),
-        sizes[p],
-        (shown[p], shown[q]),
-    )
+    return replace(table, cells=table.cells[rows], notes=tuple(notes)), sizes[p], (shown[p], shown[q])
 
 
 def _p_then_q(classes: list[str], positive: str | None) -> list[str]:
