@@ -70,7 +70,7 @@ class _Readings:
         self._table, self._heights = table, np.diff([*starts, len(table.cells)])
         self._meanings = [*map(meaning, texts, marks), None]
         values, ranks = ranked(numbers, self._meanings)
-        self.usual = replace(table, values=values, cells=ranks[table.cells])
+        self.usual = replace(table, values=values, cells=_reranked(table, ranks))
         self.notations = np.full(len(ranks), _NO_MARK, np.uint8)
         self.notations[len(numbers) : -1] = written
         self.notations[ranks >= len(values.numbers)] = 0
@@ -94,6 +94,17 @@ class _Readings:
     def _is_ambiguous(self, is_meant: np.ndarray) -> np.ndarray:
         is_ambiguous = (self.notations & _AMBIGUOUS) > 0
         return np.repeat(is_meant, self._heights, axis=0) & is_ambiguous[self._table.cells]
+
+
+def _reranked(table: Table, ranks: np.ndarray) -> np.ndarray:
+    """`ranks[table.cells]`, without a look-up in a frame's numeric columns if their ranks stay."""
+    numbers = len(table.values.numbers)
+    if not numbers or ranks[numbers - 1] != numbers - 1:
+        return ranks[table.cells]
+    has_text = table.cells.max(axis=0) >= numbers
+    cells = table.cells.astype(ranks.dtype)
+    cells[:, has_text] = ranks[table.cells[:, has_text]]
+    return cells
 
 
 def _notation(text: str) -> int:

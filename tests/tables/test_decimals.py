@@ -142,3 +142,11 @@ def test_editing_one_column_never_changes_another(load, route, column, edited):
     without = Coding(exclude=("1" if route in ("objects", "lists") else "c1",))
     assert outcome(edited, coding=without) == expected
     assert outcome(edited) in (expected, None)  # the edited column may itself be refused
+
+
+@pytest.mark.parametrize("text", ["a", "0", "2", "1,5", "9"])
+def test_text_leaves_numeric_columns_alone(text):
+    frame = pd.DataFrame({"count": [1, 3], "real": [2.0, np.nan], "text": [text, None]})
+    data = from_arrays(frame, frame)
+    assert data.symbols[:] == (("1", "3"), ("2", "missing"), (text.replace(",", "."), "missing"))
+    assert data.p.tolist() == [[0, 0, 0], [1, 1, 1]]
