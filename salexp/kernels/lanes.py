@@ -3,16 +3,20 @@
 Arithmetic on `Lanes` is LLVM's portable vector arithmetic, so it stays in registers and compiles to
 AVX-512, AVX2, NEON or plain instructions. A scalar operand is cast to the lanes' type and repeated.
 A comparison gives a 64-bit mask, one bit a lane. Arrays are flat, and row r is their r-th run of 64.
+Integer lanes are unsigned and wrap round. No row is checked against the bounds of its array.
 """
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.base import BaseContext
+from numba.core.datamodel import DataModelManager
+from numba.core.typing import Signature
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 64
@@ -21,7 +25,10 @@ LANE_NUMBERS = np.arange(LANES, dtype=np.uint64)
 _CACHE_LINE = 64
 _INDEX = ir.IntType(32)
 
-Lanes = Any
+Lanes = Any  # they exist only in compiled code, so Python has no class for them
+_Values = Sequence[ir.Value]
+_Emitter = Callable[[BaseContext, ir.IRBuilder, Signature, _Values], ir.Value]
+_Intrinsic = tuple[Signature, _Emitter]  # an intrinsic is given types, and returns what emits its code
 
 
 def lane_array(rows: int, dtype: type = np.uint32) -> np.ndarray:
@@ -33,18 +40,20 @@ def lane_array(rows: int, dtype: type = np.uint32) -> np.ndarray:
 
 
 class LanesType(types.Type):
-    def __init__(self, dtype: Any) -> None:
+    def __init__(self, dtype: types.Number) -> None:
         self.dtype = dtype
         super().__init__(f"Lanes({dtype})")
 
 
 @register_model(LanesType)
 class _LanesModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, lanes: LanesType) -> None:
+    def __init__(self, manager: DataModelManager, lanes: LanesType) -> None:
         super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), LANES))
 
 
-def _as_lanes(context: Any, builder: Any, value: Any, source: Any, lanes: LanesType) -> Any:
+def _as_lanes(
+    context: BaseContext, builder: ir.IRBuilder, value: ir.Value, source: types.Type, lanes: LanesType
+) -> ir.Value:
     if source == lanes:
         return value
     empty = context.get_value_type(lanes)(ir.Undefined)
@@ -52,55 +61,66 @@ def _as_lanes(context: Any, builder: Any, value: Any, source: Any, lanes: LanesT
     return builder.shuffle_vector(first, empty, ir.VectorType(_INDEX, LANES)(None))
 
 
-def _define(operations: list[Any], emit: Callable[..., Any], result: Any = None) -> None:
-    """Give binary `operations` a meaning on lanes: `emit(builder, is_float, left, right)`."""
+def _define(
+    operation: object,
+    emit: Callable[..., ir.Value],
+    kind: type = types.Number,
+    result: types.Type | None = None,
+) -> None:
+    """Give a binary `operation` the meaning ``emit(builder, left, right)`` on lanes of that `kind`."""
 
-    def lanes_among(operands: Any) -> Any:
-        return next((operand for operand in operands if isinstance(operand, LanesType)), None)
+    def lanes_among(*operands: types.Type) -> set[LanesType]:
+        return {operand for operand in operands if isinstance(operand, LanesType)}
 
-    def typer(left: Any, right: Any) -> Any:
-        lanes = lanes_among((left, right))
-        return lanes and (result or lanes)
+    def typer(left: types.Type, right: types.Type) -> types.Type | None:
+        match list(lanes_among(left, right)):
+            case [lanes] if isinstance(lanes.dtype, kind):
+                return result or lanes
+        return None
 
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        lanes = lanes_among(signature.args)
-        operands = [
-            _as_lanes(context, builder, *pair, lanes) for pair in zip(values, signature.args, strict=True)
-        ]
-        return emit(builder, isinstance(lanes.dtype, types.Float), *operands)
+    def lower(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values) -> ir.Value:
+        (lanes,) = lanes_among(*signature.args)
+        operands = zip(values, signature.args, strict=True)
+        return emit(builder, *(_as_lanes(context, builder, *operand, lanes) for operand in operands))
 
-    for operation in operations:
-        type_callable(operation)(lambda context: typer)
-        for operands in ((LanesType, LanesType), (LanesType, types.Number), (types.Number, LanesType)):
-            lower_builtin(operation, *operands)(lower)
+    type_callable(operation)(lambda context: typer)
+    for pair in ((LanesType, LanesType), (LanesType, types.Number), (types.Number, LanesType)):
+        lower_builtin(operation, *pair)(lower)
 
 
-def _arithmetic(name: str, on_integers: str, on_floats: str = "") -> None:
-    def emit(builder: Any, is_float: bool, left: Any, right: Any) -> Any:
-        if is_float:
+def _are_floats(lanes: ir.Value) -> bool:
+    return not isinstance(lanes.type.element, ir.IntType)
+
+
+def _arithmetic(name: str, instruction: str, kind: type) -> None:
+    """Define Python's operator `name`, and its in-place form, as one of LLVM's instructions."""
+
+    def emit(builder: ir.IRBuilder, left: ir.Value, right: ir.Value) -> ir.Value:
+        if _are_floats(left):
             # Fused multiply-adds only: the other fast-math flags assume that nothing is infinite.
-            return getattr(builder, on_floats)(left, right, flags=("contract",))
-        return getattr(builder, on_integers)(left, right)
+            return getattr(builder, f"f{instruction}")(left, right, flags=("contract",))
+        return getattr(builder, instruction)(left, right)
 
-    _define([getattr(operator, f"__{name}__"), getattr(operator, f"__i{name}__")], emit)
-
-
-def _compare(builder: Any, is_float: bool, symbol: str, left: Any, right: Any) -> Any:
-    return (builder.fcmp_ordered if is_float else builder.icmp_unsigned)(symbol, left, right)
+    for method in (f"__{name}__", f"__i{name}__"):
+        _define(getattr(operator, method), emit, kind)
 
 
-def _comparison(operation: Any, symbol: str) -> None:
-    def emit(builder: Any, is_float: bool, left: Any, right: Any) -> Any:
-        return builder.bitcast(_compare(builder, is_float, symbol, left, right), ir.IntType(LANES))
-
-    _define([operation], emit, types.uint64)
+def _compare(builder: ir.IRBuilder, symbol: str, left: ir.Value, right: ir.Value) -> ir.Value:
+    return (builder.fcmp_ordered if _are_floats(left) else builder.icmp_unsigned)(symbol, left, right)
 
 
-def _choice(operation: Any, symbol: str) -> None:
-    def emit(builder: Any, is_float: bool, left: Any, right: Any) -> Any:
-        return builder.select(_compare(builder, is_float, symbol, left, right), left, right)
+def _comparison(operation: object, symbol: str) -> None:
+    def emit(builder: ir.IRBuilder, left: ir.Value, right: ir.Value) -> ir.Value:
+        return builder.bitcast(_compare(builder, symbol, left, right), ir.IntType(LANES))
 
-    _define([operation], emit)
+    _define(operation, emit, result=types.uint64)
+
+
+def _choice(operation: object, symbol: str) -> None:
+    def emit(builder: ir.IRBuilder, left: ir.Value, right: ir.Value) -> ir.Value:
+        return builder.select(_compare(builder, symbol, left, right), left, right)
+
+    _define(operation, emit)
 
 
 def lesser(left: Lanes, right: Lanes) -> Lanes:
@@ -113,44 +133,50 @@ def greater(left: Lanes, right: Lanes) -> Lanes:
     return np.maximum(left, right)
 
 
-_arithmetic("add", "add", "fadd")
-_arithmetic("sub", "sub", "fsub")
-_arithmetic("mul", "mul", "fmul")
-_arithmetic("truediv", "udiv", "fdiv")
-_arithmetic("and", "and_")
-_arithmetic("or", "or_")
-_arithmetic("xor", "xor")
-_arithmetic("lshift", "shl")
-_arithmetic("rshift", "lshr")
+_arithmetic("add", "add", types.Number)
+_arithmetic("sub", "sub", types.Number)
+_arithmetic("mul", "mul", types.Number)
+_arithmetic("truediv", "div", types.Float)
+_arithmetic("and", "and_", types.Integer)
+_arithmetic("or", "or_", types.Integer)
+_arithmetic("xor", "xor", types.Integer)
+_arithmetic("lshift", "shl", types.Integer)
+_arithmetic("rshift", "lshr", types.Integer)
 _comparison(operator.ge, ">=")
 _comparison(operator.le, "<=")
 _choice(lesser, "<")
 _choice(greater, ">")
 
 
-def _row_pointer(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _row_pointer(
+    context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values
+) -> ir.Value:
     array = signature.args[0]
     data = context.make_array(array)(context, builder, values[0]).data
     rows = builder.bitcast(data, context.get_value_type(LanesType(array.dtype)).as_pointer())
     return builder.gep(rows, [values[1]], inbounds=True)
 
 
-def _call_llvm(builder: Any, name: str, result: Any, *values: Any) -> Any:
+def _call_llvm(builder: ir.IRBuilder, name: str, result: ir.Type, *values: ir.Value) -> ir.Value:
     kind = ir.FunctionType(result, [value.type for value in values])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
 
 @intrinsic
-def load(_: Any, array: Any, row: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def load(_: object, array: types.Array, row: types.Integer) -> _Intrinsic:
+    """One row of an array of 32-bit or 64-bit numbers."""
+
+    def emit(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values) -> ir.Value:
         return builder.load(_row_pointer(context, builder, signature, values), align=4)
 
     return LanesType(array.dtype)(array, types.intp), emit
 
 
 @intrinsic
-def store(_: Any, array: Any, row: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def store(_: object, array: types.Array, row: types.Integer, lanes: LanesType | types.Number) -> _Intrinsic:
+    """Write one row; a scalar fills it."""
+
+    def emit(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values) -> ir.Value:
         value = _as_lanes(context, builder, values[2], signature.args[2], LanesType(array.dtype))
         builder.store(value, _row_pointer(context, builder, signature, values), align=4)
 
@@ -158,10 +184,10 @@ def store(_: Any, array: Any, row: Any, lanes: Any) -> Any:
 
 
 @intrinsic
-def bytes_from(_: Any, array: Any, start: Any) -> Any:
+def bytes_from(_: object, array: types.Array, start: types.Integer) -> _Intrinsic:
     """The 64 bytes from `start` on, as uint32 lanes."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def emit(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values) -> ir.Value:
         first = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
         loaded = builder.load(
             builder.bitcast(first, ir.VectorType(ir.IntType(8), LANES).as_pointer()), align=1
@@ -172,20 +198,20 @@ def bytes_from(_: Any, array: Any, start: Any) -> Any:
 
 
 @intrinsic
-def repeat(_: Any, scalar: Any) -> Any:
+def repeat(_: object, scalar: types.Number) -> _Intrinsic:
     """`scalar` in every lane."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def emit(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values) -> ir.Value:
         return _as_lanes(context, builder, values[0], scalar, signature.return_type)
 
     return LanesType(scalar)(scalar), emit
 
 
 @intrinsic
-def popcount(_: Any, value: Any) -> Any:
+def popcount(_: object, value: LanesType | types.Integer) -> _Intrinsic:
     """The number of set bits, of an integer or of each lane."""
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def emit(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values) -> ir.Value:
         name = f"v{LANES}i{value.dtype.bitwidth}" if isinstance(value, LanesType) else f"i{value.bitwidth}"
         return _call_llvm(builder, f"llvm.ctpop.{name}", values[0].type, values[0])
 
@@ -193,16 +219,20 @@ def popcount(_: Any, value: Any) -> Any:
 
 
 @intrinsic
-def lowest_lane(_: Any, mask: Any) -> Any:
+def lowest_lane(_: object, mask: types.Integer) -> _Intrinsic:
     """The index of the lowest set bit of a mask that is not empty."""
-    return types.int64(types.uint64), lambda context, builder, _, values: builder.cttz(
-        values[0], cgutils.true_bit
-    )
+
+    def emit(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values) -> ir.Value:
+        return builder.cttz(values[0], cgutils.true_bit)
+
+    return types.int64(types.uint64), emit
 
 
 @intrinsic
-def any_bit(_: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def any_bit(_: object, lanes: LanesType) -> _Intrinsic:
+    """Whether any lane is not 0."""
+
+    def emit(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values) -> ir.Value:
         word = values[0].type.element
         merged = _call_llvm(builder, f"llvm.vector.reduce.or.v{LANES}i{word.width}", word, values[0])
         return builder.icmp_unsigned("!=", merged, word(0))
@@ -210,9 +240,11 @@ def any_bit(_: Any, lanes: Any) -> Any:
     return types.boolean(lanes), emit
 
 
-def _conversion(source: Any, target: Any, instruction: str) -> Any:
-    def convert(_: Any, lanes: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _conversion(source: types.Number, target: types.Number, instruction: str) -> Callable[[Lanes], Lanes]:
+    def convert(_: object, lanes: LanesType) -> _Intrinsic:
+        def emit(
+            context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values
+        ) -> ir.Value:
             return getattr(builder, instruction)(values[0], context.get_value_type(signature.return_type))
 
         return LanesType(target)(LanesType(source)), emit
@@ -220,7 +252,7 @@ def _conversion(source: Any, target: Any, instruction: str) -> Any:
     return intrinsic(convert)
 
 
-to_float = _conversion(types.uint32, types.float32, "sitofp")
+to_float = _conversion(types.uint32, types.float32, "sitofp")  # below 2**31; AVX2 has no unsigned form
 low_half = _conversion(types.uint64, types.uint32, "trunc")
 widen = _conversion(types.uint32, types.uint64, "zext")
 float_bits = _conversion(types.float32, types.uint32, "bitcast")

@@ -4,11 +4,10 @@ A draw is a function of a key and an index (the SplitMix64 generator, entered at
 data do not depend on the batch, the worker or the memory layout that it falls in.
 """
 
-from typing import Any
-
 import numpy as np
 
 from salexp.kernels.compiling import inline
+from salexp.kernels.lanes import Lanes
 
 _STRIDE = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9)
@@ -16,13 +15,13 @@ _SECOND_MULTIPLIER = np.uint64(0x94D049BB133111EB)
 
 
 @inline
-def skip(key: Any, draws: Any) -> Any:
+def skip(key: np.uint64 | Lanes, draws: np.uint64 | Lanes) -> Lanes:
     """The stream `key`, that many draws later. Either argument may be lanes; both are uint64."""
     return key + draws * _STRIDE
 
 
 @inline
-def draw(key: Any, index: int) -> Any:
+def draw(key: np.uint64 | Lanes, index: int) -> Lanes:
     """64 random bits: draw number `index` of the stream `key`, which may be lanes."""
     bits = skip(key, np.uint64(index))
     bits = (bits ^ (bits >> np.uint64(30))) * _FIRST_MULTIPLIER

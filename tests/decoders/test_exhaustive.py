@@ -84,6 +84,13 @@ def test_many_rows_or_several_blocks(name, n, d, k):
     check_against_oracle(x, y, k, alphabets, name)
 
 
+@pytest.mark.parametrize(("name", "k"), [("mld", 1), ("esd", 2), ("esd_sym", 2), ("mld", 3)])
+def test_a_small_search(name, k):
+    alphabets = np.array([2, 2, 2, 3, 3, 4])
+    x, y = np.random.default_rng(k).integers(0, alphabets, (2, 150, 6)).astype(np.uint8)
+    check_against_oracle(x, y, k, alphabets, name)
+
+
 def test_triples_across_a_block_boundary():
     rng = np.random.default_rng(1)
     alphabets = np.array([2] * 66 + [3])
