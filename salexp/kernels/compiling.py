@@ -33,5 +33,5 @@ def inline(function: Callable[..., object]) -> Dispatcher:
 
 
 def spliced(function: Callable[..., object]) -> Dispatcher:
-    """For a large function with one caller. It is compiled only as part of that, which saves seconds."""
+    """For a named part of a larger function. It is compiled only as part of that, which is often quicker."""
     return njit(inline="always", **_INTERNAL)(function)

@@ -6,6 +6,8 @@ symbol has no plane, since its counts follow by subtraction; plane 0 marks the r
 
 A block is the planes that share their lanes. For one data set the lanes of a block are 64 columns with one
 alphabet. For small simulations they are one column in 64 trials, so no lane idles however few the columns.
+
+An index cast to ``np.uint64``, here and in other kernels, spares numba's test for a negative one.
 """
 
 from itertools import pairwise
@@ -21,18 +23,22 @@ EVERY_LANE = -1
 
 
 class Packed(NamedTuple):
-    planes: np.ndarray
+    """The rows of both classes, of one data set or of 64 trials."""
+
+    planes: np.ndarray  # [plane, word, lane], flat
     first_plane: np.ndarray  # of each block, and one past the end
-    first_column: np.ndarray  # likewise
+    first_column: np.ndarray  # of each block, and one past the end
     block_of: np.ndarray  # of each column
     first_word: np.ndarray  # of P, of Q, and one past the end
-    n_p: int
-    n_q: int
-    across_trials: bool
+    words: int  # in a plane
+    n_p: int  # rows from P
+    n_q: int  # rows from Q
+    across_trials: bool  # the lanes are trials, and not columns
     counted: bool  # each class has one word, which holds a number of rows in place of their bits
 
     @property
     def alphabets(self) -> np.ndarray:
+        """Of each column."""
         return (np.diff(self.first_plane) + 1)[self.block_of]
 
 
@@ -47,7 +53,7 @@ def empty(
     across_trials: bool = False,
     counted: bool = False,
 ) -> Packed:
-    """Room for that many columns of each alphabet, in the order given."""
+    """A blank sample with that many columns of each alphabet, in the order given."""
     width = 1 if across_trials else LANES
     widths, planes = [[0]], [[1]]
     for alphabet, columns in columns_by_alphabet.items():
@@ -59,16 +65,28 @@ def empty(
         np.concatenate(parts).astype(np.int64).cumsum() for parts in (widths, planes)
     )
     block_of = np.repeat(np.arange(len(first_column) - 1, dtype=np.int32), np.diff(first_column))
-    first_word = np.cumsum([0, *((1, 1) if counted else map(words_for, (n_p, n_q)))])
-    packed = lane_array(first_plane[-1] * first_word[2])
-    rows = packed[: first_word[2] * LANES].reshape(-1, LANES)
+    words_p, words_q = (1, 1) if counted else (words_for(n_p), words_for(n_q))
+    words = int(words_p + words_q)
+    sample = Packed(
+        planes=lane_array(first_plane[-1] * words),
+        first_plane=first_plane,
+        first_column=first_column,
+        block_of=block_of,
+        first_word=np.array([0, words_p, words], np.int64),
+        words=words,
+        n_p=n_p,
+        n_q=n_q,
+        across_trials=across_trials,
+        counted=counted,
+    )
+    existing = sample.planes[: words * LANES].reshape(words, LANES)
     if counted:
-        rows[0], rows[1] = n_p, n_q
+        existing[0], existing[1] = n_p, n_q
     else:
-        rows[:] = 2**WORD - 1
-        rows[first_word[1] - 1] >>= -n_p % WORD
-        rows[-1] >>= -n_q % WORD
-    return Packed(packed, first_plane, first_column, block_of, first_word, n_p, n_q, across_trials, counted)
+        existing[:] = 2**WORD - 1
+        existing[words_p - 1] >>= -n_p % WORD
+        existing[-1] >>= -n_q % WORD
+    return sample
 
 
 def pack(p: np.ndarray, q: np.ndarray, alphabets: np.ndarray) -> tuple[Packed, np.ndarray]:
@@ -103,7 +121,7 @@ def unpack(sample: Packed) -> tuple[np.ndarray, np.ndarray]:
 
     Counts give each column sorted.
     """
-    words, alphabet = sample.first_word[2], sample.first_plane[1]
+    words, alphabet = sample.words, sample.alphabets[0]
     planes = sample.planes[words * LANES :].reshape(-1, alphabet - 1, words, LANES)
     lanes = np.arange(len(sample.block_of)) - sample.first_column[sample.block_of]
     columns = np.ascontiguousarray(planes[sample.block_of, :, :, lanes], "<u4")
@@ -123,7 +141,7 @@ def unpack(sample: Packed) -> tuple[np.ndarray, np.ndarray]:
 @kernel
 def fill(sample: Packed, codes: np.ndarray, rows: np.ndarray) -> None:
     """Write the given rows of `codes` to a single data set's planes: P's first, then Q's."""
-    width, words = len(sample.block_of), sample.first_word[2]
+    width, words = len(sample.block_of), sample.words
     for word in range(words):
         in_q = word >= sample.first_word[1]
         start = sample.n_p + (word - sample.first_word[1]) * WORD if in_q else word * WORD
@@ -145,6 +163,7 @@ def alphabet_of(sample: Packed, block: int) -> int:
 
 @inline
 def lane_of(sample: Packed, column: int) -> int:
+    """The lane of its block that holds `column`, or EVERY_LANE if the lanes are trials."""
     return EVERY_LANE if sample.across_trials else column - sample.first_column[sample.block_of[column]]
 
 

@@ -16,13 +16,14 @@ from salexp.kernels.random import draw
 
 DIGIT_BITS = 6
 MOST_DRAWS = 4  # for one binomial, which allows 2**24 rows
+LATER_SPLIT = -1
 _BASE = 1 << DIGIT_BITS
 
 
 class Binomials(NamedTuple):
     """For each law and split, tables for P's rows and for Q's, then for every value of every digit."""
 
-    digits: int
+    digits: int  # of the larger class's size, in base 64; 0 if there are no later splits
     tables: np.ndarray  # [table, (first slot, 64 - log2 of the slots, the count in the first slot)]
     slots: np.ndarray  # [slot, (the chance of keeping the slot's own count times 2**64, the other count)]
 
@@ -33,24 +34,32 @@ def binomials_for(chances: np.ndarray, n_p: int, n_q: int) -> Binomials:
     digits = -(-most.bit_length() // DIGIT_BITS) if chances.shape[1] > 1 else 0
     by_digit = np.arange(_BASE) << DIGIT_BITS * np.arange(digits)[:, None]
     rows = np.zeros((*chances.shape, 2 + digits * _BASE), np.int64)
-    rows[:, :1, :2], rows[:, 1:, 2:] = (n_p, n_q), np.where(by_digit <= most, by_digit, 0).ravel()
-    chances, rows = np.repeat(chances, rows.shape[2]), rows.ravel()
+    rows[:, :1, :2] = n_p, n_q
+    rows[:, 1:, 2:] = np.where(by_digit <= most, by_digit, 0).ravel()
+    return _alias_tables(digits, rows.ravel(), np.repeat(chances, rows.shape[2]))
+
+
+def _alias_tables(digits: int, rows: np.ndarray, chances: np.ndarray) -> Binomials:
+    """A table for each Binomial(rows, chance), whose 2**bits slots cover all but its tails."""
     reach = 9.5 * np.sqrt(rows * chances * (1 - chances)) + 30
     bits = np.maximum(np.ceil(np.log2(np.minimum(rows + 1, 2 * reach + 2))), 1).astype(np.int64)
     low = np.maximum(np.minimum((rows * chances - reach).astype(np.int64), rows + 1 - (1 << bits)), 0)
     ends = np.cumsum(1 << bits)
     binomials = Binomials(
-        digits, np.column_stack([ends - (1 << bits), 64 - bits, low]), np.empty((ends[-1], 2), np.uint64)
+        digits=digits,
+        tables=np.column_stack([ends - (1 << bits), 64 - bits, low]),
+        slots=np.empty((ends[-1], 2), np.uint64),
     )
     _fill(binomials, rows, chances, np.empty(1 << bits.max()))
     return binomials
 
 
-NO_BINOMIALS = Binomials(0, np.zeros((0, 3), np.int64), np.zeros((0, 2), np.uint64))
+NO_BINOMIALS = Binomials(digits=0, tables=np.zeros((0, 3), np.int64), slots=np.zeros((0, 2), np.uint64))
 
 
 @kernel
 def _fill(binomials: Binomials, rows: np.ndarray, chances: np.ndarray, scratch: np.ndarray) -> None:
+    """Fill the slots of every table, by Walker's alias method."""
     for table in range(len(rows)):
         first, shift, low = binomials.tables[table]
         masses, slots = scratch[: 1 << (64 - shift)], binomials.slots[first:]
@@ -102,10 +111,10 @@ def draw_binomials(
 ) -> None:
     """Write to `heads` how many of each lane's `rows` the coin falls to.
 
-    `coin` numbers a law's split. `label` is the class if this is the first split, and otherwise -1.
+    `coin` numbers a law's split. `label` is the class if this is the first split, and otherwise LATER_SPLIT.
     """
     tables = binomials.tables[coin * (2 + binomials.digits * _BASE) :]
-    if label >= 0:
+    if label != LATER_SPLIT:
         store(bits, 0, draw(keys, 0))
         first, shift, low = tables[label]
         for lane in range(LANES):
@@ -123,6 +132,7 @@ def draw_binomials(
 
 @inline
 def _look_up(slots: np.ndarray, first: int, shift: int, low: int, bits: np.uint64) -> np.uint64:
+    """The high `bits` pick a slot, and the others decide between its own count and its alias."""
     slot = bits >> np.uint64(shift)
     at = np.uint64(first) + slot
     # Arithmetic in place of a branch, which would be mispredicted half the time.

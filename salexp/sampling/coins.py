@@ -14,16 +14,25 @@ from salexp.kernels.compiling import inline, step
 from salexp.kernels.lanes import LANES, Lanes, any_bit, lane_array, load, low_half, repeat, store
 from salexp.kernels.packed import Packed
 from salexp.kernels.random import draw, skip
-from salexp.sampling.binomials import MOST_DRAWS, NO_BINOMIALS, Binomials, binomials_for, draw_binomials
+from salexp.sampling.binomials import (
+    LATER_SPLIT,
+    MOST_DRAWS,
+    NO_BINOMIALS,
+    Binomials,
+    binomials_for,
+    draw_binomials,
+)
 
 _CERTAIN = np.uint64(1 << 63)
 _DIGIT_STRIDE = np.uint64(0xD1342543DE82EF95)
 
 
 class Coins(NamedTuple):
+    """A coin for each split of each law."""
+
     splits: np.ndarray  # [split, (first symbol, first symbol of the upper half)]
     biases: np.ndarray  # [law, split]: the upper half's chance, times 2**63
-    binomials: Binomials
+    binomials: Binomials  # empty unless counts are drawn
     shares: np.ndarray  # scratch: [symbol, lane], the rows or the count that each symbol has so far
 
 
@@ -34,9 +43,11 @@ def coins_for(laws: np.ndarray, counted_rows: tuple[int, int] | None) -> Coins:
     mantissa, exponent = np.frexp(upper_mass / np.maximum(upper_mass + laws @ lower, 1e-300))
     # Rounding lets 0.5000000000000001 be the fair coin that it stands for.
     chances = np.ldexp(np.round(np.ldexp(mantissa, 44)), exponent - 44)
-    binomials = binomials_for(chances, *counted_rows) if counted_rows else NO_BINOMIALS
     return Coins(
-        splits, np.ldexp(chances, 63).astype(np.uint64), binomials, lane_array(laws.shape[1] + 1, np.uint64)
+        splits=splits,
+        biases=np.ldexp(chances, 63).astype(np.uint64),
+        binomials=binomials_for(chances, *counted_rows) if counted_rows else NO_BINOMIALS,
+        shares=lane_array(laws.shape[1] + 1, np.uint64),
     )
 
 
@@ -66,7 +77,7 @@ def draw_counts(
         streams = skip(load(keys, 0), np.uint64((first_draw + split) * MOST_DRAWS))
         rows, heads, bits = shares[lower * LANES :], shares[upper * LANES :], shares[(splits + 1) * LANES :]
         draw_binomials(
-            coins.binomials, law * splits + split, -1 if split else label, streams, rows, heads, bits
+            coins.binomials, law * splits + split, LATER_SPLIT if split else label, streams, rows, heads, bits
         )
         store(shares, lower, load(shares, lower) - load(shares, upper))
     for symbol in range(splits):
@@ -86,7 +97,7 @@ def draw_symbols(
     add: bool,
 ) -> None:
     """Draw symbols for `rows`, which span two words, and write or add them to the block's planes."""
-    first, splits = out.first_plane[block] * out.first_word[2] + word, len(coins.splits)
+    first, splits = out.first_plane[block] * out.words + word, len(coins.splits)
     for split in range(splits):
         lower, upper = coins.splits[split, 0], coins.splits[split, 1]
         tossed = load(coins.shares, lower) if split else rows
@@ -98,14 +109,15 @@ def draw_symbols(
         store(coins.shares, upper, heads)
         store(coins.shares, lower, tossed ^ heads)
     for symbol in range(splits):
-        _write(out.planes, first + symbol * out.first_word[2], load(coins.shares, symbol), end - word, add)
+        _write(out.planes, first + symbol * out.words, load(coins.shares, symbol), end - word, add)
 
 
 @inline
-def _write(planes: np.ndarray, row: int, both: Lanes, room: int, add: bool) -> None:
+def _write(planes: np.ndarray, row: int, both: Lanes, words_left: int, add: bool) -> None:
+    """Write 64 rows as two words, or as one if that is the last."""
     low, high = low_half(both), low_half(both >> 32)
     store(planes, row, low | load(planes, row) if add else low)
-    if room > 1:
+    if words_left > 1:
         store(planes, row + 1, high | load(planes, row + 1) if add else high)
 
 

@@ -4,29 +4,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salexp.kernels.compiling import inline, kernel, step
+from salexp.kernels.compiling import inline, kernel, spliced, step
 from salexp.kernels.lanes import LANE_NUMBERS, LANES, Lanes, lane_array, load, repeat, store, widen
-from salexp.kernels.packed import Packed, empty, rows_showing, unpack
+from salexp.kernels.packed import Packed, alphabet_of, empty, rows_showing, unpack
 from salexp.kernels.random import draw, skip, uniform
 from salexp.models.model import Model
 from salexp.sampling.binomials import MOST_DRAWS
 from salexp.sampling.coins import Coins, coins_for, draw_counts, draw_symbols
 
+# The rows of `Sampler.keys`: three of a trial's streams, and scratch for those of a block of noise.
 _NODES, _NOISE, _PLACEMENT, _BLOCK = range(4)
+_TIE_STREAM = 3
 
 
 class Sampler(NamedTuple):
-    """A model's coins, and room for the trials being drawn."""
+    """A model's coins, and the trials being drawn. Its nodes are the columns that are not iid noise."""
 
-    key: np.uint64
+    key: np.uint64  # the stream that gives each trial its own
     coins: Coins  # law 0 is the noise
-    first_law: np.ndarray  # of each node; its laws run [class, parents' cell]
-    parents: np.ndarray
-    first_parent: np.ndarray
+    first_law: np.ndarray  # of each node, and one past the end; its laws run [class, parents' cell]
+    parents: np.ndarray  # of all the nodes, end to end
+    first_parent: np.ndarray  # of each node, and one past the end
     nodes: Packed  # the nodes' columns in model order, across 64 trials
     sample: Packed  # all columns, placed: those 64 trials or one of them
     places: np.ndarray  # [lane, node]: the column that each node landed in
-    order: np.ndarray  # the identity between shuffles
+    order: np.ndarray  # scratch: the identity permutation between shuffles
     keys: np.ndarray  # [stream, lane]
     tie_keys: np.ndarray  # [lane]: a stream of its own for the decoder
 
@@ -35,17 +37,17 @@ def sampler_for(model: Model, n_p: int, n_q: int, key: np.uint64, across_trials:
     alphabet, nodes, counted = model.alphabet, model.nodes, model.drawn_as_counts(n_p + n_q)
     laws = [model.noise[None], *(node.laws.reshape(-1, alphabet) for node in nodes)]
     return Sampler(
-        key,
-        coins_for(np.concatenate(laws), (n_p, n_q) if counted else None),
-        np.cumsum([len(law) for law in laws]),
-        np.array([parent for node in nodes for parent in node.parents], np.int64),
-        np.cumsum([0, *(len(node.parents) for node in nodes)]),
-        empty({alphabet: len(nodes)}, n_p, n_q, True, counted),
-        empty({alphabet: model.d}, n_p, n_q, across_trials, counted),
-        np.zeros((LANES, len(nodes)), np.int64),
-        np.arange(model.d, dtype=np.int32),
-        lane_array(4, np.uint64),
-        lane_array(1, np.uint64),
+        key=key,
+        coins=coins_for(np.concatenate(laws), (n_p, n_q) if counted else None),
+        first_law=np.cumsum([len(law) for law in laws]),
+        parents=np.array([parent for node in nodes for parent in node.parents], np.int64),
+        first_parent=np.cumsum([0, *(len(node.parents) for node in nodes)]),
+        nodes=empty({alphabet: len(nodes)}, n_p, n_q, across_trials=True, counted=counted),
+        sample=empty({alphabet: model.d}, n_p, n_q, across_trials=across_trials, counted=counted),
+        places=np.zeros((LANES, len(nodes)), np.int64),
+        order=np.arange(model.d, dtype=np.int32),
+        keys=lane_array(4, np.uint64),
+        tie_keys=lane_array(1, np.uint64),
     )
 
 
@@ -72,7 +74,8 @@ def missed_columns(sampler: Sampler, lane: int, chosen: np.ndarray) -> int:
     missed = len(chosen)
     for column in chosen:
         for node in range(len(chosen)):
-            missed -= column == sampler.places[lane, node]
+            if column == sampler.places[lane, node]:
+                missed -= 1
     return missed
 
 
@@ -80,15 +83,16 @@ def missed_columns(sampler: Sampler, lane: int, chosen: np.ndarray) -> int:
 def start_trials(sampler: Sampler, first: int) -> None:
     """Give the lanes to the 64 trials from `first` on."""
     trials = draw(skip(sampler.key, load(LANE_NUMBERS, 0)), first)
-    for stream in range(3):
+    for stream in (_NODES, _NOISE, _PLACEMENT):
         store(sampler.keys, stream, draw(trials, stream))
-    store(sampler.tie_keys, 0, draw(trials, 3))
+    store(sampler.tie_keys, 0, draw(trials, _TIE_STREAM))
 
 
 @step
 def draw_nodes(sampler: Sampler) -> None:
+    """Draw each node given its parents (ancestral sampling), for all 64 trials."""
     nodes = sampler.nodes
-    alphabet, words = nodes.first_plane[1], nodes.first_word[2]
+    alphabet, words = alphabet_of(nodes, 0), nodes.words
     if nodes.counted:
         for label in range(2):
             draw_counts(sampler.coins, 1 + label, sampler.keys, label * (alphabet - 1), nodes, 0, label)
@@ -104,13 +108,13 @@ def draw_nodes(sampler: Sampler) -> None:
                 for cell in range(cells):
                     rows = _rows_in_cell(nodes, parents, cell, word, end)
                     law = sampler.first_law[node] + label * cells + cell
-                    draw_symbols(sampler.coins, law, keys, rows, nodes, node, word, end, True)
+                    draw_symbols(sampler.coins, law, keys, rows, nodes, node, word, end, add=True)
 
 
 @inline
 def _rows_in_cell(nodes: Packed, parents: np.ndarray, cell: int, word: int, end: int) -> Lanes:
     """Of the two words from `word` on, the rows in which the parents show `cell`."""
-    alphabet, words = nodes.first_plane[1], nodes.first_word[2]
+    alphabet, words = alphabet_of(nodes, 0), nodes.words
     both = repeat(np.uint64(0))
     for half in range(min(2, end - word)):
         rows, rest = load(nodes.planes, word + half), cell
@@ -131,15 +135,16 @@ def assemble(sampler: Sampler, lane: int) -> None:
     sample, nodes = sampler.sample, sampler.nodes
     if len(nodes.block_of) < len(sample.block_of):
         _draw_noise(sampler, lane)
-    rows = (nodes.first_plane[1] - 1) * nodes.first_word[2]
-    for trial in range(LANES) if sample.across_trials else range(lane, lane + 1):
+    rows = (alphabet_of(nodes, 0) - 1) * nodes.words
+    first, end = (0, LANES) if sample.across_trials else (lane, lane + 1)
+    for trial in range(first, end):
         places = sampler.places[trial]
         _shuffle(sampler.order, sampler.keys[_PLACEMENT * LANES + trial], places)
         for node in range(len(nodes.block_of)):
             block = sample.block_of[places[node]]
             target_lane = trial if sample.across_trials else places[node] - sample.first_column[block]
-            source = nodes.first_plane[node] * nodes.first_word[2] * LANES + trial
-            target = sample.first_plane[block] * nodes.first_word[2] * LANES + target_lane
+            source = nodes.first_plane[node] * nodes.words * LANES + trial
+            target = sample.first_plane[block] * nodes.words * LANES + target_lane
             for offset in range(0, rows * LANES, LANES):
                 sample.planes[np.uint64(target + offset)] = nodes.planes[np.uint64(source + offset)]
 
@@ -156,10 +161,11 @@ def _shuffle(order: np.ndarray, key: np.uint64, places: np.ndarray) -> None:
         order[i], order[places[i]] = i, places[i]
 
 
-@inline
+@spliced
 def _draw_noise(sampler: Sampler, lane: int) -> None:
+    """Each column has its own stretch of a trial's stream, so both layouts get the same data."""
     sample = sampler.sample
-    words, splits = sample.first_word[2], len(sampler.coins.splits)
+    words, splits = sample.words, len(sampler.coins.splits)
     draws_per_column = np.uint64(words * splits * (MOST_DRAWS if sample.counted else 1))
     if sample.across_trials:
         streams = load(sampler.keys, _NOISE)
@@ -178,4 +184,4 @@ def _draw_noise(sampler: Sampler, lane: int) -> None:
             rows = np.uint64(sample.planes[word * LANES])
             if word + 1 < words:
                 rows |= np.uint64(sample.planes[(word + 1) * LANES]) << np.uint64(32)
-            draw_symbols(sampler.coins, 0, keys, repeat(rows), sample, block, word, words, False)
+            draw_symbols(sampler.coins, 0, keys, repeat(rows), sample, block, word, words, add=False)

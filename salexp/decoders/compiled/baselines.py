@@ -1,4 +1,4 @@
-"""Baselines on the mld score: the k best single columns, and forward selection."""
+"""Baselines that score one column at a time: the k best single columns, and forward selection."""
 
 from typing import NamedTuple
 
@@ -13,15 +13,15 @@ from salexp.kernels.packed import Packed, alphabet_of, lane_of
 
 
 class Baseline(NamedTuple):
-    """Takes the best `ranks` columns of `leaders` at a time: all k at once is `marginal`, one is `greedy`."""
+    """Takes as many columns at a time as `leaders` has ranks: all k at once, or one given those before it."""
 
-    score: Score
-    leaders: Leaders
+    score: Score  # of the columns taken so far with one more
+    leaders: Leaders  # the best single columns of the round
     taken: np.ndarray  # [block]: the lanes already chosen
-    planes: np.ndarray  # [2, ...]: the sample split by the chosen columns, each step reading the other half
-    first_word: np.ndarray  # [2, segment]
-    table: np.ndarray
-    halt: np.ndarray
+    planes: np.ndarray  # [2, ...]: the sample split by the chosen columns, each round reading the other half
+    first_word: np.ndarray  # [2, segment]: where the strata of each half start
+    table: np.ndarray  # scratch: [cell, class, lane]
+    halt: np.ndarray  # see CompiledDecoder
 
     def decode(self, sample: Packed, known: Packed, keys: np.ndarray, chosen: np.ndarray) -> None:
         leaders, strata = self.leaders, unsplit(sample)
@@ -32,12 +32,10 @@ class Baseline(NamedTuple):
             if self.halt[0]:
                 return
             if found:
-                last, room = (
-                    chosen[0, found - 1],
-                    Strata(self.planes[found % 2], words, self.first_word[found % 2]),
-                )
+                last, half = chosen[0, found - 1], found % 2
                 self.taken[sample.block_of[last]] |= np.uint64(1) << np.uint64(lane_of(sample, last))
-                strata = split(sample, strata, last, 0, False, room)
+                out = Strata(planes=self.planes[half], words=words, first_word=self.first_word[half])
+                strata = split(sample, strata, last, first_block=0, keep_empty=False, out=out)
             reset(leaders, sample, keys)
             _offer_columns(self, sample, strata, chosen[0, :found])
             for trial in range(LANES if sample.across_trials else 1):
@@ -52,7 +50,7 @@ def marginal_for(sample: Packed, k: int, score: Score, halt: np.ndarray) -> Base
 
 def greedy_for(sample: Packed, k: int, strata: int, score: Score, halt: np.ndarray) -> Baseline:
     """Forward selection, whose first k - 1 columns leave at most `strata` strata that hold a row."""
-    split_words = sample.first_word[2] + 2 * strata + 2
+    split_words = sample.words + 2 * strata + 2
     return _baseline(sample, score, halt, ranks=1, strata=strata, split_words=split_words)
 
 
@@ -74,6 +72,7 @@ def _baseline(
 
 @step
 def _offer_columns(baseline: Baseline, sample: Packed, strata: Strata, chosen: np.ndarray) -> None:
+    """Offer each column not yet taken, by its table within `strata`."""
     for block in range(len(baseline.taken)):
         count_singles(sample, strata, block, baseline.table, 0)
         cells = len(strata.first_word) // 2 * alphabet_of(sample, block)

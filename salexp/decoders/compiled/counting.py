@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salexp.kernels.compiling import inline, step
+from salexp.kernels.compiling import inline, spliced, step
 from salexp.kernels.lanes import ALL_LANES, LANES, Lanes, load, popcount, repeat, store
 from salexp.kernels.packed import WORD, Packed, alphabet_of, lane_of, pick, rows_showing
 
@@ -17,14 +17,14 @@ from salexp.kernels.packed import WORD, Packed, alphabet_of, lane_of, pick, rows
 class Strata(NamedTuple):
     """Planes whose words are cut into segments: stratum s has segment 2s for P and 2s + 1 for Q."""
 
-    planes: np.ndarray
+    planes: np.ndarray  # [plane, word, lane], flat
     words: int  # from one plane to the next
     first_word: np.ndarray  # of each segment, and one past the end
 
 
 @inline
 def unsplit(sample: Packed) -> Strata:
-    return Strata(sample.planes, sample.first_word[2], sample.first_word)
+    return Strata(planes=sample.planes, words=sample.words, first_word=sample.first_word)
 
 
 @inline
@@ -130,9 +130,9 @@ def _count_both(planes: np.ndarray, left: int, lane: int, right: int, start: int
 
 @step
 def split(
-    sample: Packed, strata: Strata, column: int, first_block: int, keep_empty: bool, room: Strata
+    sample: Packed, strata: Strata, column: int, first_block: int, keep_empty: bool, out: Strata
 ) -> Strata:
-    """Split every stratum by the symbols of `column`, for the blocks from `first_block` on, into `room`.
+    """Split every stratum by the symbols of `column`, for the blocks from `first_block` on, into `out`.
 
     In one data set the rows of a new stratum are squeezed together, so strata add no words to count.
     Across trials each lane has other rows, so they are only masked.
@@ -140,22 +140,22 @@ def split(
     block, lane = sample.block_of[column], lane_of(sample, column)
     alphabet, first = alphabet_of(sample, block), sample.first_plane[block]
     segments, filled = 0, 0
-    room.first_word[0] = 0
+    out.first_word[0] = 0
     for stratum in range(len(strata.first_word) // 2):
         for symbol in range(alphabet):
             for segment in range(2 * stratum, 2 * stratum + 2):
                 for word in range(strata.first_word[segment], strata.first_word[segment + 1]):
                     rows = rows_showing(strata.planes, strata.words, first, alphabet, symbol, word)
-                    filled += _copy_rows(sample, strata, word, rows, lane, first_block, room, filled)
+                    filled += _copy_rows(sample, strata, word, rows, lane, first_block, out, filled)
                 filled += -filled % WORD
                 segments += 1
-                room.first_word[segments] = filled // WORD
-            if not keep_empty and room.first_word[segments] == room.first_word[segments - 2]:
+                out.first_word[segments] = filled // WORD
+            if not keep_empty and out.first_word[segments] == out.first_word[segments - 2]:
                 segments -= 2
-    return Strata(room.planes, room.words, room.first_word[: segments + 1])
+    return Strata(planes=out.planes, words=out.words, first_word=out.first_word[: segments + 1])
 
 
-@inline
+@spliced
 def _copy_rows(
     sample: Packed,
     strata: Strata,
@@ -163,34 +163,38 @@ def _copy_rows(
     rows: Lanes,
     lane: int,
     first_block: int,
-    room: Strata,
+    out: Strata,
     filled: int,
 ) -> int:
-    """Append `rows` of one word to each plane of `room`, and return how many bits that took."""
+    """Append `rows` of one word to each plane of `out`, and return how many bits that took."""
     target, shift = filled // WORD, filled % WORD
     moves, taken = (0, 0, 0, 0, 0), WORD
     if lane >= 0:
-        store(room.planes, room.words - 1, rows)
-        kept = np.int64(room.planes[(room.words - 1) * LANES + lane])
+        # A single lane can be read only from memory; the last word of plane 0 is spare.
+        store(out.planes, out.words - 1, rows)
+        kept = np.int64(out.planes[(out.words - 1) * LANES + lane])
         rows, moves, taken = repeat(np.uint32(kept)), _squeeze_moves(kept), popcount(kept)
     first = sample.first_plane[first_block]
     for index in range(first - 1, sample.first_plane[-1]):
-        plane = index if index >= first else 0
+        plane = index if index >= first else 0  # plane 0, then those from `first` on
         bits = load(strata.planes, plane * strata.words + word) & rows
         if lane >= 0:
             for power in range(5):
                 moving = bits & moves[power]
                 bits = (bits ^ moving) | (moving >> (1 << power))
-        row = plane * room.words + target
-        store(room.planes, row, (bits << shift) | load(room.planes, row) if shift else bits)
+        row = plane * out.words + target
+        store(out.planes, row, (bits << shift) | load(out.planes, row) if shift else bits)
         if shift + taken > WORD:
-            store(room.planes, row + 1, bits >> (WORD - shift))
+            store(out.planes, row + 1, bits >> (WORD - shift))
     return taken
 
 
 @inline
 def _squeeze_moves(kept: int) -> tuple[int, int, int, int, int]:
-    """The bits that move right by 1, 2, 4, 8 and 16 in turn to close the gaps between those in `kept`."""
+    """The bits that move right by 1, 2, 4, 8 and 16 in turn to close the gaps between those in `kept`.
+
+    This is the parallel-suffix method for `compress`, or bit extraction, which no processor has for vectors.
+    """
     one, kept, gaps = _next_move(kept, ~kept << 1, 1)
     two, kept, gaps = _next_move(kept, gaps, 2)
     four, kept, gaps = _next_move(kept, gaps, 4)

@@ -15,30 +15,29 @@ from salexp.decoders.compiled.counting import (
     split,
     unsplit,
 )
-from salexp.decoders.compiled.leaders import Leaders, offer, reset
+from salexp.decoders.compiled.leaders import WORST_PRIORITY, Leaders, offer, reset
 from salexp.decoders.compiled.scores import Score, bar_for, bound
 from salexp.kernels.compiling import inline, kernel, spliced, step
 from salexp.kernels.lanes import LANES, Lanes, lane_array
 from salexp.kernels.packed import Packed, alphabet_of
 
-EVERY_PART = 2**62
+EVERY_PART = 2**62  # an end past the last part of any search
 
 
 class Search(NamedTuple):
     """A search for sets of ``len(prefix) + 1`` columns, with its scratch arrays."""
 
-    score: Score
-    leaders: Leaders
+    score: Score  # what ranks the sets
+    leaders: Leaders  # the best sets so far
     prefix: np.ndarray  # all but the last column of the sets in hand
     planes: np.ndarray  # [depth, ...]: the sample, split by that many columns of the prefix and one more
-    first_word: np.ndarray  # [depth, segment]
-    segments: np.ndarray  # [depth]
-    singles: np.ndarray
-    table: np.ndarray
-    halt: np.ndarray  # another thread sets halt[0] to end the search early
+    first_word: np.ndarray  # [depth, segment]: where the strata of each depth start
+    boundaries: np.ndarray  # [depth]: how many entries of `first_word` are in use
+    singles: np.ndarray  # [block, cell, class, lane]: each column's table within the deepest strata
+    table: np.ndarray  # [cell, class, lane]: of the sets in hand
+    halt: np.ndarray  # see CompiledDecoder
 
     def decode(self, sample: Packed, known: Packed, keys: np.ndarray, chosen: np.ndarray) -> None:
-        """Write each trial's best set to `chosen`. The first columns of `known` are one of its sets."""
         leaders, k = self.leaders, chosen.shape[1]
         reset(leaders, sample, keys)
         if sample.across_trials:
@@ -47,38 +46,40 @@ class Search(NamedTuple):
             for trial in range(LANES):
                 leaders.bars[trial] = bar_for(leaders.scores[trial, 0])
                 leaders.scores[trial, 0] = -math.inf
-                leaders.priorities[trial, 0] = leaders.last_priority[trial] = ~np.uint64(0)
+                leaders.priorities[trial, 0] = leaders.last_priority[trial] = WORST_PRIORITY
         walk(self, sample, len(sample.block_of), 0, EVERY_PART)
         for trial in range(LANES if sample.across_trials else 1):
             for i in range(k):
                 chosen[trial, i] = leaders.sets[trial, 0, i]
 
 
-def scratch_rows(largest: list[int], planes: int, symbols: int, words: int, across_trials: bool) -> list[int]:
-    """Rows of lanes for one depth's planes, the singles and the table, given the k largest alphabets."""
-    strata = math.prod(largest[: max(len(largest) - 2, 0)])
-    split_words = (words * strata if across_trials else words + 2 * strata) + 2
-    return [planes * split_words, 2 * strata * symbols * (len(largest) > 1), 2 * math.prod(largest)]
-
-
 def search_for(sample: Packed, score: Score, leaders: Leaders, halt: np.ndarray) -> Search:
-    k, planes = leaders.sets.shape[2], int(sample.first_plane[-1])
-    alphabets = sample.alphabets if len(set(np.diff(sample.first_plane))) > 1 else sample.first_plane[[1] * k]
-    largest = np.sort(alphabets)[::-1][:k].tolist()
-    symbols, words = planes + len(sample.first_plane), int(sample.first_word[2])
-    split_rows, singles, table = scratch_rows(largest, planes, symbols, words, sample.across_trials)
-    depth = max(k - 2, 0)
+    """A search for sets of the size that `leaders` holds."""
+    k, planes, blocks = leaders.sets.shape[2], int(sample.first_plane[-1]), len(sample.first_plane) - 1
+    depth, largest = max(k - 2, 0), _largest_alphabets(sample, k)
+    strata = math.prod(largest[:depth])
+    # Across trials a stratum keeps every word. In one data set each segment may end in a part of one.
+    words = sample.words * strata if sample.across_trials else sample.words + 2 * strata
+    split_rows = planes * (words + 2)
     return Search(
-        score,
-        leaders,
-        np.zeros(k - 1, np.int64),
-        lane_array(depth * split_rows).reshape(depth, split_rows * LANES),
-        np.zeros((depth, 2 * math.prod(largest[:depth]) + 1), np.int64),
-        np.zeros(depth, np.int64),
-        lane_array(singles),
-        lane_array(table),
-        halt,
+        score=score,
+        leaders=leaders,
+        prefix=np.zeros(k - 1, np.int64),
+        planes=lane_array(depth * split_rows).reshape(depth, split_rows * LANES),
+        first_word=np.zeros((depth, 2 * strata + 1), np.int64),
+        boundaries=np.zeros(depth, np.int64),
+        singles=lane_array(2 * strata * (planes + blocks + 1) if k > 1 else 0),
+        table=lane_array(2 * math.prod(largest)),
+        halt=halt,
     )
+
+
+def _largest_alphabets(sample: Packed, k: int) -> list[int]:
+    """Those of k different columns, the largest first."""
+    of_blocks = np.diff(sample.first_plane) + 1
+    if of_blocks.min() == of_blocks.max():
+        return [int(of_blocks[0])] * k
+    return np.sort(sample.alphabets)[::-1][:k].tolist()
 
 
 def count_parts(sample: Packed, k: int) -> int:
@@ -96,59 +97,76 @@ def search_parts(search: Search, sample: Packed, keys: np.ndarray, first: int, e
 @step
 def walk(search: Search, sample: Packed, columns: int, first: int, end: int) -> None:
     """Offer the sets among the first `columns`, in the parts `first` to `end`."""
-    depth, blocks = max(len(search.prefix) - 1, 0), sample.block_of[columns - 1] + 1
-    outer, words = search.prefix[:depth], search.planes.shape[1] // LANES // sample.first_plane[-1]
+    blocks = sample.block_of[columns - 1] + 1
+    if len(search.prefix) == 0:
+        _scan_singles(search, sample, first, min(end, blocks))
+        return
+    outer = search.prefix[:-1]
     _unrank(first, columns - 2, outer)
     changed = 0
     for _ in range(first, end):
-        strata = unsplit(sample)
-        for level in range(depth):
-            room = Strata(search.planes[level], words, search.first_word[level])
-            if level >= changed:
-                later = sample.block_of[outer[level] + 1]
-                search.segments[level] = len(
-                    split(sample, strata, outer[level], later, True, room).first_word
-                )
-            strata = Strata(room.planes, words, room.first_word[: search.segments[level]])
-        start = outer[-1] + 1 if depth else 0
-        first_block = sample.block_of[start + 1] if depth else first
-        end_block = blocks if depth else min(end, blocks)
-        _scan(search, sample, strata, start, first_block, end_block)
+        strata = _split_by(search, sample, outer, changed)
+        if len(outer):
+            start = outer[-1] + 1
+            first_block, end_block = sample.block_of[start + 1], blocks
+        else:
+            start, first_block, end_block = 0, first, min(end, blocks)
+        _scan_pairs(search, sample, strata, start, first_block, end_block)
         changed = _advance(outer, columns - 2)
         if changed < 0 or search.halt[0]:
             return
 
 
 @spliced
-def _scan(
+def _split_by(search: Search, sample: Packed, outer: np.ndarray, changed: int) -> Strata:
+    """The strata of the columns `outer`. Those before place `changed` have been split by already."""
+    strata, words = unsplit(sample), search.planes.shape[1] // LANES // sample.first_plane[-1]
+    for depth in range(len(outer)):
+        out = Strata(planes=search.planes[depth], words=words, first_word=search.first_word[depth])
+        if depth >= changed:
+            later = sample.block_of[outer[depth] + 1]
+            made = split(sample, strata, outer[depth], first_block=later, keep_empty=True, out=out)
+            search.boundaries[depth] = len(made.first_word)
+        strata = Strata(planes=out.planes, words=words, first_word=out.first_word[: search.boundaries[depth]])
+    return strata
+
+
+@spliced
+def _scan_singles(search: Search, sample: Packed, first_block: int, end_block: int) -> None:
+    """Offer the columns of the given blocks."""
+    for block in range(first_block, end_block):
+        if search.halt[0]:
+            break
+        count_singles(sample, unsplit(sample), block, search.table, 0)
+        cells, lanes = alphabet_of(sample, block), lanes_from(sample, block, 0)
+        bounds = bound(search.score, search.table, cells)
+        offer(search.leaders, search.score, sample, search.table, cells, bounds, search.prefix, block, lanes)
+
+
+@spliced
+def _scan_pairs(
     search: Search, sample: Packed, strata: Strata, start: int, first_block: int, end_block: int
 ) -> None:
-    """Offer the pairs from column `start` on, or for k = 1 the columns, that end in the given blocks."""
-    table, prefix, paired = search.table, search.prefix, len(search.prefix) > 0
-    if paired:
-        for block in range(sample.block_of[start], end_block):
-            count_singles(sample, strata, block, search.singles, singles_row(sample, strata, block))
+    """Offer the pairs from column `start` on that end in the given blocks."""
+    prefix = search.prefix
+    for block in range(sample.block_of[start], end_block):
+        count_singles(sample, strata, block, search.singles, singles_row(sample, strata, block))
     # The block is the outer loop so that its planes stay in the first-level cache.
     for block in range(first_block, end_block):
         if search.halt[0]:
             break
-        for column in range(start, sample.first_column[block + 1] - 1) if paired else range(-1, 0):
-            if not paired:
-                count_singles(sample, strata, block, table, 0)
-                cells = alphabet_of(sample, block)
-                bounds = bound(search.score, table, cells)
+        for column in range(start, sample.first_column[block + 1] - 1):
+            # Constant shapes let the compiler unroll the commonest tables and keep them in registers.
+            shape = pair_shape(sample, strata, column, block)
+            if shape == (2, 2, 2):
+                cells, bounds = _bound_pairs(search, sample, strata, column, block, (2, 2, 2))
+            elif shape[1] == shape[2] == 3:
+                cells, bounds = _bound_pairs(search, sample, strata, column, block, (shape[0], 3, 3))
             else:
-                # Constant shapes let the compiler unroll the commonest tables and keep them in registers.
-                shape = pair_shape(sample, strata, column, block)
-                if shape == (2, 2, 2):
-                    cells, bounds = _bound_pairs(search, sample, strata, column, block, (2, 2, 2))
-                elif shape[1] == shape[2] == 3:
-                    cells, bounds = _bound_pairs(search, sample, strata, column, block, (shape[0], 3, 3))
-                else:
-                    cells, bounds = _bound_pairs(search, sample, strata, column, block, shape)
-                prefix[np.uint64(len(prefix) - 1)] = column
+                cells, bounds = _bound_pairs(search, sample, strata, column, block, shape)
+            prefix[np.uint64(len(prefix) - 1)] = column
             lanes = lanes_from(sample, block, column + 1)
-            offer(search.leaders, search.score, sample, table, cells, bounds, prefix, block, lanes)
+            offer(search.leaders, search.score, sample, search.table, cells, bounds, prefix, block, lanes)
 
 
 @inline

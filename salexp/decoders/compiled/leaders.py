@@ -13,7 +13,6 @@ from salexp.decoders.compiled.scores import Score, bar_for, exact
 from salexp.decoders.ties import TIE
 from salexp.kernels.compiling import inline, step
 from salexp.kernels.lanes import (
-    ALL_LANES,
     LANE_NUMBERS,
     LANES,
     Lanes,
@@ -28,41 +27,44 @@ from salexp.kernels.random import draw, skip
 
 # What a search must find out, from the least to the most work.
 WINNERS, TIES, ALL_ABOVE_FLOOR = range(3)
+WORST_PRIORITY = np.uint64(2**64 - 1)
+_FEW_LANES = 4  # up to this many, it is quicker to draw their priorities one by one
 
 
 class Leaders(NamedTuple):
     """Leader boards, best first: one for each trial, or for each size of table, or just one."""
 
-    wanted: int
+    wanted: int  # WINNERS, TIES or ALL_ABOVE_FLOOR
     sizes: np.ndarray  # the table size of each board, ascending; empty if size does not matter
-    scores: np.ndarray  # [board, rank]
-    priorities: np.ndarray  # [board, rank]
-    sets: np.ndarray  # [board, rank, column]
+    scores: np.ndarray  # [board, rank]: -inf where no set has entered
+    priorities: np.ndarray  # [board, rank]: the least wins a tie
+    sets: np.ndarray  # [board, rank, k]: the columns, as positions in the packed sample
     ties: np.ndarray  # [board]: sets that share the best score, unless only WINNERS are wanted
     floors: np.ndarray  # [board]: lower scores are ignored
     above_floor: np.ndarray  # [board]: sets that reach the floor, if ALL_ABOVE_FLOOR are wanted
-    bars: np.ndarray  # [board]: what a bound must reach
+    bars: np.ndarray  # [board]: what a set's bound must reach for its score to be worth computing
     last_priority: np.ndarray  # [board]: the worst that can still enter, once the scores cannot rise
     keys: np.ndarray  # [lane]: the streams that priorities come from
-    bounds: np.ndarray  # scratch: [lane]
+    bounds: np.ndarray  # scratch: [lane], the bounds of the sets on offer
 
 
 def leaders_for(k: int, ranks: int = 1, wanted: int = WINNERS, sizes: tuple[int, ...] = ()) -> Leaders:
-    rows = max(1, -(-len(sizes) // LANES))
+    """Boards for the best `ranks` sets of k columns: one for each of `sizes`, or else for each lane."""
     boards = len(sizes) or LANES
+    rows = math.ceil(boards / LANES)
     return Leaders(
-        wanted,
-        np.array(sizes, np.int64),
-        np.empty((boards, ranks)),
-        np.empty((boards, ranks), np.uint64),
-        np.zeros((boards, ranks, k), np.int64),
-        np.empty(boards, np.int64),
-        np.full(boards, -math.inf),
-        np.empty(boards, np.int64),
-        lane_array(rows, np.float32),
-        lane_array(rows, np.uint64),
-        lane_array(1, np.uint64),
-        lane_array(1, np.float32),
+        wanted=wanted,
+        sizes=np.array(sizes, np.int64),
+        scores=np.empty((boards, ranks)),
+        priorities=np.empty((boards, ranks), np.uint64),
+        sets=np.zeros((boards, ranks, k), np.int64),
+        ties=np.empty(boards, np.int64),
+        floors=np.full(boards, -math.inf),
+        above_floor=np.empty(boards, np.int64),
+        bars=lane_array(rows, np.float32),
+        last_priority=lane_array(rows, np.uint64),
+        keys=lane_array(1, np.uint64),
+        bounds=lane_array(1, np.float32),
     )
 
 
@@ -73,16 +75,17 @@ def reset(leaders: Leaders, sample: Packed, keys: np.ndarray) -> None:
     for rank in range(leaders.scores.shape[1]):
         for board in range(boards):
             leaders.scores[board, rank] = -math.inf
-            leaders.priorities[board, rank] = ALL_LANES
+            leaders.priorities[board, rank] = WORST_PRIORITY
     for board in range(boards):
         leaders.ties[board] = leaders.above_floor[board] = 0
         leaders.bars[board] = bar_for(leaders.floors[board])
-        leaders.last_priority[board] = ALL_LANES
+        leaders.last_priority[board] = WORST_PRIORITY
     store(leaders.keys, 0, pick(keys, 0, EVERY_LANE if sample.across_trials else 0))
 
 
 @inline
 def beats(score: float, priority: np.uint64, other: float, other_priority: np.uint64) -> np.bool_:
+    # Without `or` and `and`, whose branches would be mispredicted in the hot loops that call this.
     return (score > other + TIE) | ((score >= other - TIE) & (priority <= other_priority))
 
 
@@ -107,21 +110,22 @@ def offer(
     if not lanes:
         return
     store(leaders.bounds, 0, bounds)
-    name = np.uint64(0)
+    prefix_hash = np.uint64(0)
     for column in prefix:
-        name = draw(name, column + 1)
+        prefix_hash = draw(prefix_hash, column + 1)
     first = sample.first_column[block]
-    if popcount(lanes) > 4:
+    if popcount(lanes) > _FEW_LANES:
         # Most likely ties at the ceiling, where a priority alone can rule a set out.
-        keys = load(leaders.keys, 0) + name
-        keys = keys if sample.across_trials else skip(keys, load(LANE_NUMBERS, 0))
+        keys = load(leaders.keys, 0) + prefix_hash
+        if not sample.across_trials:
+            keys = skip(keys, load(LANE_NUMBERS, 0))
         lanes &= draw(keys, first) <= pick(leaders.last_priority, 0, which)
     while lanes:
         lane = lowest_lane(lanes)
         lanes &= lanes - np.uint64(1)
         own, column = (lane, first) if sample.across_trials else (board, first + lane)
         if leaders.bounds[lane] >= leaders.bars[own]:
-            priority = draw(leaders.keys[lane] + name, column)
+            priority = draw(leaders.keys[lane] + prefix_hash, column)
             _enter(leaders, own, exact(score, table, cells, lane), priority, prefix, column, score.ceiling)
 
 
@@ -135,11 +139,15 @@ def _enter(
     column: int,
     ceiling: float,
 ) -> None:
+    """Put one set in its place on a board, as in an insertion sort, and raise the board's bar."""
     if value < leaders.floors[board] - TIE:
         return
     scores, priorities, sets = leaders.scores[board], leaders.priorities[board], leaders.sets[board]
     leaders.above_floor[board] += 1
-    leaders.ties[board] = 1 if value > scores[0] + TIE else leaders.ties[board] + (value >= scores[0] - TIE)
+    if value > scores[0] + TIE:
+        leaders.ties[board] = 1
+    elif value >= scores[0] - TIE:
+        leaders.ties[board] += 1
     rank = last = len(scores) - 1
     if not beats(value, priority, scores[rank], priorities[rank]):
         return

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from salexp.decoders.ties import TIE
-from salexp.kernels.compiling import inline
+from salexp.kernels.compiling import inline, spliced
 from salexp.kernels.lanes import (
     LANES,
     Lanes,
@@ -25,7 +25,7 @@ from salexp.kernels.lanes import (
 )
 from salexp.models.model import Model
 
-ESD, ESD_SYM, MLD, BAYES = range(4)
+KL, SYMMETRIC_KL, INFORMATION, POSTERIOR = range(4)
 
 _LOGS = np.log(np.maximum(np.arange(4096.0), 1))
 _FLOAT32_ULP = 2.0**-23
@@ -34,41 +34,43 @@ _INFINITE_BAR = 1e12  # below the bound of any table with an infinite score, abo
 
 
 class Score(NamedTuple):
-    kind: int
-    n_p: int
-    n_q: int
-    smoothing: float = 0.0
+    """How tables are scored. One type serves every kind, so that a search is compiled only once."""
+
+    kind: int  # KL, SYMMETRIC_KL, INFORMATION or POSTERIOR
+    n_p: int  # rows from P
+    n_q: int  # rows from Q
+    smoothing: float = 0.0  # pseudo-rows, spread evenly over the cells of each class
     ceiling: float = math.inf  # no table scores more
-    # mld: Q's rows for each of P's, then the coefficients and cap of its bound
+    # INFORMATION: Q's rows for each of P's, then the coefficients and cap of its bound
     curve: tuple[np.float32, ...] = (np.float32(0),) * 5
-    # bayes: [ordering, (cell, class)], then ln of how often the ordering occurs
+    # POSTERIOR: [ordering, (cell, class)], then ln of how often the ordering occurs
     weights: np.ndarray = np.zeros((0, 0))
-    slack: float = 0.0  # bayes: what its bound adds to the best ordering
+    slack: float = 0.0  # POSTERIOR: what its bound adds to the best ordering
 
 
 def kl_score(n_p: int, n_q: int, smoothing: float) -> Score:
     """The Kullback-Leibler divergence D(P̂ ‖ Q̂)."""
-    return Score(kind=ESD, n_p=n_p, n_q=n_q, smoothing=float(smoothing))
+    return Score(kind=KL, n_p=n_p, n_q=n_q, smoothing=float(smoothing))
 
 
 def symmetric_kl_score(n_p: int, n_q: int, smoothing: float) -> Score:
     """Jeffreys' divergence D(P̂ ‖ Q̂) + D(Q̂ ‖ P̂)."""
-    return Score(kind=ESD_SYM, n_p=n_p, n_q=n_q, smoothing=float(smoothing))
+    return Score(kind=SYMMETRIC_KL, n_p=n_p, n_q=n_q, smoothing=float(smoothing))
 
 
 def information_score(n_p: int, n_q: int) -> Score:
     """The mutual information between a set's columns and the class."""
     share = n_p / (n_p + n_q)
     class_entropy = -share * math.log(share) - (1 - share) * math.log1p(-share)
-    return Score(kind=MLD, n_p=n_p, n_q=n_q, ceiling=class_entropy, curve=_curve(share))
+    return Score(kind=INFORMATION, n_p=n_p, n_q=n_q, ceiling=class_entropy, curve=_curve(share))
 
 
 def posterior_score(n_p: int, n_q: int, model: Model) -> Score:
-    """The log-likelihood ratio against noise, for each row, that a set is the salient one in some order."""
+    """The log-likelihood ratio against noise, over the number of rows, that a set is S in some order."""
     weights = _ordering_weights(model)
     largest = np.abs(weights[np.isfinite(weights)]).max()
     slack = math.lgamma(model.k + 1) / (n_p + n_q) + largest * (weights.shape[1] + 4) * _FLOAT32_ULP
-    return Score(kind=BAYES, n_p=n_p, n_q=n_q, weights=weights, slack=float(slack))
+    return Score(kind=POSTERIOR, n_p=n_p, n_q=n_q, weights=weights, slack=float(slack))
 
 
 def _curve(share: float) -> tuple[np.float32, ...]:
@@ -115,39 +117,48 @@ def count_at(table: np.ndarray, cell: int, label: int, lane: int) -> np.int64:
 @inline
 def exact(score: Score, table: np.ndarray, cells: int, lane: int) -> float:
     """The score of one lane's table, in nats."""
-    if score.kind == BAYES:
+    if score.kind == POSTERIOR:
         return _log_likelihood(score, table, cells, lane)
-    if score.kind == MLD:
-        total = 0.0
-        for cell in range(cells):
-            a, b = count_at(table, cell, 0, lane), count_at(table, cell, 1, lane)
-            total += _x_log_x(a) + _x_log_x(b) - _x_log_x(a + b)
-        value = score.ceiling + total / (score.n_p + score.n_q)
-    else:
+    if score.kind == INFORMATION:
+        value = _information(score, table, cells, lane)
+    elif score.kind in (KL, SYMMETRIC_KL):
         value = _divergence(score, table, cells, lane)
+    else:
+        raise ValueError("unknown kind of score")
     # Rounding must not make identical classes look different.
     return value if value > TIE / 100 else 0.0
 
 
-@inline
+@spliced
+def _information(score: Score, table: np.ndarray, cells: int, lane: int) -> float:
+    """The entropy of the class, less its entropy given the cell."""
+    total = 0.0
+    for cell in range(cells):
+        a, b = count_at(table, cell, 0, lane), count_at(table, cell, 1, lane)
+        total += _x_log_x(a) + _x_log_x(b) - _x_log_x(a + b)
+    return score.ceiling + total / (score.n_p + score.n_q)
+
+
+@spliced
 def _divergence(score: Score, table: np.ndarray, cells: int, lane: int) -> float:
     pseudo = score.smoothing / cells
     n_p, n_q = score.n_p + score.smoothing, score.n_q + score.smoothing
     forward, backward = 0.0, 0.0
     for cell in range(cells):
         a, b = count_at(table, cell, 0, lane) + pseudo, count_at(table, cell, 1, lane) + pseudo
-        if (b == 0 and a > 0) or (a == 0 and b > 0 and score.kind == ESD_SYM):
+        if (b == 0 and a > 0) or (a == 0 and b > 0 and score.kind == SYMMETRIC_KL):
             return math.inf
         log_ratio = log_count(a) - log_count(b)
         forward += a * log_ratio
         backward -= b * log_ratio
-    if score.kind == ESD_SYM:
+    if score.kind == SYMMETRIC_KL:
         return forward / n_p + backward / n_q
     return forward / n_p + (0.0 if n_p == n_q else math.log(n_q / n_p))
 
 
-@inline
+@spliced
 def _log_likelihood(score: Score, table: np.ndarray, cells: int, lane: int) -> float:
+    """A running log-sum-exp over the orderings."""
     largest, total = -math.inf, 0.0
     for weights in score.weights:
         value = weights[-1]
@@ -194,30 +205,50 @@ def divergence_bound(p: Lanes, q: Lanes) -> Lanes:
 @inline
 def bound(score: Score, table: np.ndarray, cells: int) -> Lanes:
     """An upper bound on the score of each lane's table."""
+    if score.kind == INFORMATION:
+        return _information_bound(score, table, cells)
+    if score.kind == POSTERIOR:
+        return _likelihood_bound(score, table, cells)
+    if score.kind in (KL, SYMMETRIC_KL):
+        return _kl_bound(score, table, cells)
+    raise ValueError("unknown kind of score")
+
+
+@spliced
+def _information_bound(score: Score, table: np.ndarray, cells: int) -> Lanes:
+    """The sum over the cells of their rows times the capped parabola of `_curve`."""
+    odds, constant, linear, quadratic, cap = score.curve
     total = repeat(np.float32(0))
-    if score.kind == MLD:
-        odds, constant, linear, quadratic, cap = score.curve
-        for cell in range(cells):
-            a, b = to_float(load(table, 2 * cell)), to_float(load(table, 2 * cell + 1))
-            excess = a * odds - b
-            e = excess * _reciprocal(a + b)
-            total += excess * e * lesser((e * quadratic + linear) * e + constant, cap)
-        return with_margin(total, cells, 1 / (score.n_p + score.n_q))
-    if score.kind == BAYES:
-        best = repeat(np.float32(-math.inf))
-        for weights in score.weights:
-            total = repeat(np.float32(0))
-            for row in range(2 * cells):
-                total += to_float(load(table, row)) * max(weights[row], -1 / _TINY)
-            best = greater(best, total)
-        return best * (1 / (score.n_p + score.n_q)) + score.slack
+    for cell in range(cells):
+        a, b = to_float(load(table, 2 * cell)), to_float(load(table, 2 * cell + 1))
+        excess = a * odds - b
+        e = excess * _reciprocal(a + b)
+        total += excess * e * lesser((e * quadratic + linear) * e + constant, cap)
+    return with_margin(total, cells, 1 / (score.n_p + score.n_q))
+
+
+@spliced
+def _likelihood_bound(score: Score, table: np.ndarray, cells: int) -> Lanes:
+    """The best ordering, as if all the others did as well."""
+    best = repeat(np.float32(-math.inf))
+    for weights in score.weights:
+        total = repeat(np.float32(0))
+        for row in range(2 * cells):
+            total += to_float(load(table, row)) * max(weights[row], -1 / _TINY)
+        best = greater(best, total)
+    return best * (1 / (score.n_p + score.n_q)) + score.slack
+
+
+@spliced
+def _kl_bound(score: Score, table: np.ndarray, cells: int) -> Lanes:
     # Both classes are scaled to the larger, so that one row against none always gives a huge bound.
     pseudo, rows = score.smoothing / cells, max(score.n_p, score.n_q) + score.smoothing
     p_scale, q_scale = rows / (score.n_p + score.smoothing), rows / (score.n_q + score.smoothing)
+    total = repeat(np.float32(0))
     for cell in range(cells):
         p = to_float(load(table, 2 * cell)) * p_scale + pseudo * p_scale
         q = to_float(load(table, 2 * cell + 1)) * q_scale + pseudo * q_scale
         total += divergence_bound(p, q)
-        if score.kind == ESD_SYM:
+        if score.kind == SYMMETRIC_KL:
             total += divergence_bound(q, p)
     return with_margin(total, 2 * cells, 1 / rows)

@@ -1,8 +1,8 @@
 """The heaviest connected k-node subtree of a tree, by dynamic programming in O(dk²) at most.
 
 Ties are uniform over subtrees: each entry counts the subtrees that reach its value, and a tied choice is
-taken in proportion to that count. All subtrees with an infinite term tie, so where any weight is infinite
-the finite ones are ignored and an entry also records whether it holds an infinite term.
+taken in proportion to that count (weighted reservoir sampling). All subtrees with an infinite term tie, so
+where any weight is infinite the finite ones are ignored and an entry also records whether it holds one.
 """
 
 import math
@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from salexp.decoders.ties import TIE
-from salexp.kernels.compiling import inline, step
+from salexp.kernels.compiling import inline, spliced, step
 from salexp.kernels.random import uniform
 
 
@@ -21,27 +21,27 @@ class Subtrees(NamedTuple):
     A state is 2·size + (1 if there is an infinite term), for subtrees that hang from a node.
     """
 
-    parents: np.ndarray
-    node_weights: np.ndarray
-    edge_weights: np.ndarray  # of the edge to the parent
-    values: np.ndarray  # [node, state]; the extra last row is scratch
-    log_counts: np.ndarray  # [node, state]; -inf where there is no such subtree
+    parents: np.ndarray  # of each node
+    node_weights: np.ndarray  # of each node
+    edge_weights: np.ndarray  # of each node's edge to its parent
+    values: np.ndarray  # [node, state]: the greatest weight; the extra last row is scratch
+    log_counts: np.ndarray  # [node, state]: ln of how many subtrees reach it; -inf where there is none
     splits: np.ndarray  # [node, parent's state, (parent's state before this child joined, the child's)]
-    sizes: np.ndarray
-    states: np.ndarray
+    sizes: np.ndarray  # [node]: of its largest subtree so far, at most k
+    states: np.ndarray  # [node]: what the chosen subtree takes from it and below; 0 for nothing
 
 
 def subtrees_for(d: int, k: int) -> Subtrees:
     states = 2 * k + 2
     return Subtrees(
-        np.zeros(d, np.int64),
-        np.zeros(d),
-        np.zeros(d),
-        np.zeros((d + 1, states)),
-        np.zeros((d + 1, states)),
-        np.zeros((d + 1, states, 2), np.int32),
-        np.zeros(d, np.int64),
-        np.zeros(d, np.int64),
+        parents=np.zeros(d, np.int64),
+        node_weights=np.zeros(d),
+        edge_weights=np.zeros(d),
+        values=np.zeros((d + 1, states)),
+        log_counts=np.zeros((d + 1, states)),
+        splits=np.zeros((d + 1, states, 2), np.int32),
+        sizes=np.zeros(d, np.int64),
+        states=np.zeros(d, np.int64),
     )
 
 
@@ -49,28 +49,47 @@ def subtrees_for(d: int, k: int) -> Subtrees:
 def best_subtree(tree: Subtrees, key: np.uint64, chosen: np.ndarray) -> float:
     """Write the best ``len(chosen)`` connected nodes to `chosen`, and return their weight."""
     d, k = len(tree.parents), len(chosen)
-    infinite = False
-    for node in range(d):
-        infinite |= tree.node_weights[node] == math.inf
-        infinite |= node > 0 and k > 1 and tree.edge_weights[node] == math.inf
+    infinite = _has_infinite_term(tree, k)
     for node in range(d):
         _clear(tree, node, 2 * k + 2)
-        state = 2 + (tree.node_weights[node] == math.inf)
-        tree.values[node, state] = 0.0 if infinite else tree.node_weights[node]
-        tree.log_counts[node, state] = 0.0
+        alone = _state(1, tree.node_weights[node] == math.inf)
+        tree.values[node, alone] = 0.0 if infinite else tree.node_weights[node]
+        tree.log_counts[node, alone] = 0.0
         tree.sizes[node], tree.states[node] = 1, 0
     draws = 0
     for child in range(d - 1, 0, -1):
         draws = _join(tree, child, k, infinite, key, draws)
 
-    whole, root = 2 * k + infinite, 0
+    whole, root = _state(k, infinite), 0
     _clear(tree, d, 1)
     for node in range(d):
         draws += 1
         if _consider(tree, d, 0, tree.values[node, whole], tree.log_counts[node, whole], key, draws):
             root = node
-    tree.states[root], chosen[0], found = whole, root, 1
-    for child in range(root + 1, d):
+    _trace_back(tree, root, whole, chosen)
+    return math.inf if infinite else tree.values[d, 0]
+
+
+@inline
+def _state(size: int, has_infinite_term: bool) -> int:
+    return 2 * size + (1 if has_infinite_term else 0)
+
+
+@spliced
+def _has_infinite_term(tree: Subtrees, k: int) -> bool:
+    for node in range(len(tree.parents)):
+        if tree.node_weights[node] == math.inf or (
+            node > 0 and k > 1 and tree.edge_weights[node] == math.inf
+        ):
+            return True
+    return False
+
+
+@spliced
+def _trace_back(tree: Subtrees, root: int, state: int, chosen: np.ndarray) -> None:
+    """Undo the joins below `root`, and write the nodes of its subtree in that `state` to `chosen`."""
+    tree.states[root], chosen[0], found = state, root, 1
+    for child in range(root + 1, len(tree.parents)):
         parent = tree.parents[child]
         if tree.states[parent]:
             split = tree.splits[child, tree.states[parent]]
@@ -78,23 +97,22 @@ def best_subtree(tree: Subtrees, key: np.uint64, chosen: np.ndarray) -> float:
             if split[1]:
                 chosen[found] = child
                 found += 1
-    return math.inf if infinite else tree.values[d, 0]
 
 
-@inline
+@spliced
 def _join(tree: Subtrees, child: int, k: int, infinite: bool, key: np.uint64, draws: int) -> int:
     """Let the parent's subtrees take in those of `child`; return the random draws used so far."""
     parent = tree.parents[child]
     edge = 0.0 if infinite else tree.edge_weights[child]
-    marked = tree.edge_weights[child] == math.inf
+    infinite_edge = tree.edge_weights[child] == math.inf
     size, stride = tree.sizes[parent], 1 if infinite else 2
     tree.sizes[parent] = min(k, size + tree.sizes[child])
     for state in range(2, 2 * tree.sizes[parent] + 2):
         tree.splits[child, state, 0], tree.splits[child, state, 1] = state, 0
     # Larger subtrees first, so that none is extended twice by this child.
-    for own in range(2 * size + infinite, 1, -stride):
+    for own in range(_state(size, infinite), 1, -stride):
         for added in range(2, 2 * min(tree.sizes[child], k - own // 2) + 2, stride):
-            state = (own // 2 + added // 2) * 2 + ((own | added | marked) & 1)
+            state = _state(own // 2 + added // 2, infinite_edge or own % 2 == 1 or added % 2 == 1)
             value = tree.values[parent, own] + tree.values[child, added] + edge
             log_count = tree.log_counts[parent, own] + tree.log_counts[child, added]
             draws += 1

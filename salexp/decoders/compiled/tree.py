@@ -28,33 +28,32 @@ from salexp.decoders.compiled.scores import (
     with_margin,
 )
 from salexp.decoders.compiled.subtree import Subtrees, best_subtree, subtrees_for
-from salexp.kernels.compiling import inline, step
+from salexp.kernels.compiling import inline, spliced, step
 from salexp.kernels.lanes import LANES, Lanes, lane_array, load, lowest_lane, repeat, store, to_float
 from salexp.kernels.packed import Packed, alphabet_of, lane_of, pick
 from salexp.kernels.random import draw
 
 
 class Tree(NamedTuple):
-    score: Score  # esd, with this decoder's smoothing
-    subtrees: Subtrees
-    columns: np.ndarray  # of the tree's nodes, in the order that they joined
+    """The spanning tree as it grows. Its nodes are numbered in the order that their columns joined."""
+
+    score: Score  # the divergence that weighs a subtree; its smoothing also applies to the edges
+    subtrees: Subtrees  # the finished tree, weighted
+    columns: np.ndarray  # of each node
     outside: np.ndarray  # [block]: the lanes not yet in the tree
     front: np.ndarray  # [block]: the column outside with the best edge
-    # Each column's best edge into the tree: its weight, its priority in a tie, and the node at its end.
-    weights: np.ndarray
-    priorities: np.ndarray
-    ends: np.ndarray
-    bars: np.ndarray  # [block, lane]
-    singles: np.ndarray
-    table: np.ndarray
+    weights: np.ndarray  # [column]: the mutual information of its best edge into the tree
+    priorities: np.ndarray  # [column]: that edge's priority in a tie
+    ends: np.ndarray  # [column]: the node at that edge's other end
+    bars: np.ndarray  # [block, lane]: what the bound of a better edge must reach
+    singles: np.ndarray  # [block, symbol, class, lane]: each column's table
+    table: np.ndarray  # [cell, class, lane]: of the pairs in hand
     value: np.ndarray  # value[0] is the weight of the last subtree chosen
-    halt: np.ndarray
+    halt: np.ndarray  # see CompiledDecoder
 
     def decode(self, sample: Packed, known: Packed, keys: np.ndarray, chosen: np.ndarray) -> None:
         for block in range(len(self.outside)):
-            count_singles(
-                sample, unsplit(sample), block, self.singles, singles_row(sample, unsplit(sample), block)
-            )
+            count_singles(sample, unsplit(sample), block, self.singles, _own_row(sample, block))
         if _span(self, sample, keys[0]):
             _weigh(self, sample)
             self.value[0] = best_subtree(self.subtrees, draw(keys[0], -1), chosen[0])
@@ -63,21 +62,22 @@ class Tree(NamedTuple):
 
 
 def tree_for(sample: Packed, k: int, score: Score, halt: np.ndarray) -> Tree:
+    """The decoder for one data set at a time: its lanes must be columns."""
     d, blocks = len(sample.block_of), len(sample.first_plane) - 1
     return Tree(
-        score,
-        subtrees_for(d, k),
-        np.zeros(d, np.int64),
-        np.zeros(blocks, np.uint64),
-        np.zeros(blocks, np.int64),
-        np.zeros(d),
-        np.zeros(d, np.uint64),
-        np.zeros(d, np.int64),
-        lane_array(blocks, np.float32),
-        lane_array(2 * (sample.first_plane[-1] + blocks)),
-        lane_array(2 * (np.diff(sample.first_plane).max() + 1) ** 2),
-        np.zeros(1),
-        halt,
+        score=score,
+        subtrees=subtrees_for(d, k),
+        columns=np.zeros(d, np.int64),
+        outside=np.zeros(blocks, np.uint64),
+        front=np.zeros(blocks, np.int64),
+        weights=np.zeros(d),
+        priorities=np.zeros(d, np.uint64),
+        ends=np.zeros(d, np.int64),
+        bars=lane_array(blocks, np.float32),
+        singles=lane_array(2 * (sample.first_plane[-1] + blocks)),
+        table=lane_array(2 * (np.diff(sample.first_plane).max() + 1) ** 2),
+        value=np.zeros(1),
+        halt=halt,
     )
 
 
@@ -111,8 +111,9 @@ def _better(tree: Tree, column: int, other: int) -> int:
     return column if wins else other
 
 
-@inline
+@spliced
 def _remove(tree: Tree, sample: Packed, column: int) -> None:
+    """Take `column` from those outside, and find its block's front again."""
     block = sample.block_of[column]
     tree.outside[block] ^= np.uint64(1) << np.uint64(lane_of(sample, column))
     tree.weights[column] = -math.inf
@@ -121,18 +122,24 @@ def _remove(tree: Tree, sample: Packed, column: int) -> None:
 
 
 @inline
+def _own_row(sample: Packed, block: int) -> int:
+    """The row of `Tree.singles` at which a block's table starts."""
+    return singles_row(sample, unsplit(sample), block)
+
+
+@spliced
+def _count_with(tree: Tree, sample: Packed, column: int, block: int) -> int:
+    """Fill `tree.table` for `column` with each column of `block`, and return its number of cells."""
+    strata = unsplit(sample)
+    shape = pair_shape(sample, strata, column, block)
+    return count_pairs(sample, strata, tree.singles, column, block, shape, tree.table)
+
+
+@spliced
 def _improve_edges(tree: Tree, sample: Packed, key: np.uint64, node: int, block: int) -> None:
     """Try the edge from `node` to each column of `block` that is still outside."""
     column = tree.columns[node]
-    count_pairs(
-        sample,
-        unsplit(sample),
-        tree.singles,
-        column,
-        block,
-        pair_shape(sample, unsplit(sample), column, block),
-        tree.table,
-    )
+    _count_with(tree, sample, column, block)
     lanes = tree.outside[block] & (_information_bound(tree, sample, column, block) >= load(tree.bars, block))
     while lanes:
         lane = lowest_lane(lanes)
@@ -151,10 +158,8 @@ def _information_bound(tree: Tree, sample: Packed, column: int, block: int) -> L
     """At least I(P̂) + I(Q̂) for the pairs in `tree.table`: each is a divergence from independence."""
     own, smoothing = sample.block_of[column], tree.score.smoothing
     height, width = alphabet_of(sample, own), alphabet_of(sample, block)
-    left_singles, right_singles = (
-        singles_row(sample, unsplit(sample), own),
-        singles_row(sample, unsplit(sample), block),
-    )
+    left_singles, right_singles = _own_row(sample, own), _own_row(sample, block)
+    pseudo = smoothing / (height * width)
     both = repeat(np.float32(0))
     for label in range(2):
         per_row = 1 / ((sample.n_q if label else sample.n_p) + smoothing)
@@ -163,12 +168,9 @@ def _information_bound(tree: Tree, sample: Packed, column: int, block: int) -> L
             rows = to_float(pick(tree.singles, left_singles + 2 * left + label, lane_of(sample, column)))
             share = (rows + smoothing / height) * per_row
             for right in range(width):
-                expected = share * (
-                    to_float(load(tree.singles, right_singles + 2 * right + label)) + smoothing / width
-                )
-                seen = to_float(load(tree.table, 2 * (left * width + right) + label)) + smoothing / (
-                    height * width
-                )
+                margin = to_float(load(tree.singles, right_singles + 2 * right + label))
+                expected = share * (margin + smoothing / width)
+                seen = to_float(load(tree.table, 2 * (left * width + right) + label)) + pseudo
                 total += divergence_bound(seen, expected)
         both += with_margin(total, height * width, per_row)
     return both
@@ -176,10 +178,11 @@ def _information_bound(tree: Tree, sample: Packed, column: int, block: int) -> L
 
 @inline
 def _information(tree: Tree, sample: Packed, column: int, block: int, lane: int) -> float:
+    """I(P̂) + I(Q̂) for one lane's pair in `tree.table`."""
     own, smoothing = sample.block_of[column], tree.score.smoothing
     height, width = alphabet_of(sample, own), alphabet_of(sample, block)
-    left = tree.singles[singles_row(sample, unsplit(sample), own) * LANES :]
-    right = tree.singles[singles_row(sample, unsplit(sample), block) * LANES :]
+    left = tree.singles[_own_row(sample, own) * LANES :]
+    right = tree.singles[_own_row(sample, block) * LANES :]
     total = 0.0
     for label in range(2):
         rows = (sample.n_q if label else sample.n_p) + smoothing
@@ -206,12 +209,9 @@ def _weigh(tree: Tree, sample: Packed) -> None:
     for node in range(len(tree.columns)):
         column, parent = tree.columns[node], tree.subtrees.parents[node]
         block, lane = sample.block_of[column], lane_of(sample, column)
-        own = tree.singles[singles_row(sample, unsplit(sample), block) * LANES :]
+        own = tree.singles[_own_row(sample, block) * LANES :]
         nodes[node] = exact(tree.score, own, alphabet_of(sample, block), lane)
         if node:
-            shape = pair_shape(sample, unsplit(sample), tree.columns[parent], block)
-            cells = count_pairs(
-                sample, unsplit(sample), tree.singles, tree.columns[parent], block, shape, tree.table
-            )
+            cells = _count_with(tree, sample, tree.columns[parent], block)
             pair = exact(tree.score, tree.table, cells, lane)
             edges[node] = pair if pair == math.inf else pair - nodes[node] - nodes[parent]
