@@ -21,7 +21,7 @@ class Baseline(NamedTuple):
     planes: np.ndarray  # [2, ...]: the sample split by the chosen columns, each round reading the other half
     first_word: np.ndarray  # [2, segment]: where the strata of each half start
     table: np.ndarray  # scratch: [cell, class, lane]
-    halt: np.ndarray  # see CompiledDecoder
+    halt: np.ndarray  # another thread sets halt[0] to end the search early
 
     def decode(self, sample: Packed, known: Packed, keys: np.ndarray, chosen: np.ndarray) -> None:
         leaders, strata = self.leaders, unsplit(sample)

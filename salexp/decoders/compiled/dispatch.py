@@ -1,34 +1,22 @@
 """Calling any compiled decoder from a kernel."""
 
 from collections.abc import Callable
-from typing import Protocol
 
 import numpy as np
 from numba import types
 from numba.extending import overload
 
+from salexp.decoders.base import Kernel
 from salexp.kernels.compiling import OPTIONS, kernel
 from salexp.kernels.packed import Packed
 
 
-class CompiledDecoder(Protocol):
-    """A named tuple of numbers, arrays and other such tuples, whose `decode` numba can compile."""
+def decode(decoder: Kernel, sample: Packed, known: Packed, keys: np.ndarray, chosen: np.ndarray) -> None:
+    """``decoder.decode`` for compiled code, which does not know the methods of a named tuple.
 
-    @property
-    def halt(self) -> np.ndarray:
-        """Another thread sets ``halt[0]`` to end a decoding early."""
-
-    def decode(self, sample: Packed, known: Packed, keys: np.ndarray, chosen: np.ndarray) -> None:
-        """Write the set for each trial of `sample` to ``chosen[trial]``; ties draw on ``keys[trial]``.
-
-        Across trials, the first columns of `known` are a set of each trial: a hint that can only save time.
-        """
-
-
-def decode(
-    decoder: CompiledDecoder, sample: Packed, known: Packed, keys: np.ndarray, chosen: np.ndarray
-) -> None:
-    """``decoder.decode``, for kernels: numba does not know the methods of a named tuple."""
+    It writes the set for each trial of `sample` to ``chosen[trial]``; ties draw on ``keys[trial]``.
+    Across trials, the first columns of `known` are one of each trial's sets: a hint that can only save time.
+    """
     raise NotImplementedError
 
 
@@ -40,6 +28,6 @@ def _method_of(
 
 
 @kernel
-def decode_sample(decoder: CompiledDecoder, sample: Packed, keys: np.ndarray, chosen: np.ndarray) -> None:
+def decode_sample(decoder: Kernel, sample: Packed, keys: np.ndarray, chosen: np.ndarray) -> None:
     """Write the decoder's set for one data set to ``chosen[0]``."""
     decode(decoder, sample, sample, keys, chosen)

@@ -35,7 +35,7 @@ class Search(NamedTuple):
     boundaries: np.ndarray  # [depth]: how many entries of `first_word` are in use
     singles: np.ndarray  # [block, cell, class, lane]: each column's table within the deepest strata
     table: np.ndarray  # [cell, class, lane]: of the sets in hand
-    halt: np.ndarray  # see CompiledDecoder
+    halt: np.ndarray  # another thread sets halt[0] to end the search early
 
     def decode(self, sample: Packed, known: Packed, keys: np.ndarray, chosen: np.ndarray) -> None:
         leaders, k = self.leaders, chosen.shape[1]

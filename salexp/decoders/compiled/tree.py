@@ -49,7 +49,7 @@ class Tree(NamedTuple):
     singles: np.ndarray  # [block, symbol, class, lane]: each column's table
     table: np.ndarray  # [cell, class, lane]: of the pairs in hand
     value: np.ndarray  # value[0] is the weight of the last subtree chosen
-    halt: np.ndarray  # see CompiledDecoder
+    halt: np.ndarray  # another thread sets halt[0] to end the search early
 
     def decode(self, sample: Packed, known: Packed, keys: np.ndarray, chosen: np.ndarray) -> None:
         for block in range(len(self.outside)):
