@@ -63,14 +63,14 @@ def test_two_files_are_coded_together(shell):
 @pytest.mark.parametrize(
     ("text", "keys", "cause"),
     [
-        ("a,y\n0,1\n1,1\n", "label=y k=1", "one"),
-        ("a,y\n0,0\n1,1\n1,2\n", "label=y k=1", "3"),
-        ("a,outcome\n0,0\n1,1\n", "label=outcom k=1", "outcome"),
-        ("a,a,y\n0,0,0\n1,1,1\n", "label=y k=1", "a"),
-        ("", "label=y k=1", "empty"),
-        ("a,y\n0,0\n1,1\n", "label=y k=2", "k=2 is more than"),
-        ("a,y\n0,0\n1,1\n", "label=y", "give k"),
-        ("a,y\n0,0\n1,1\n", "label=y k=1 decoder=bayes", "true model"),
+        ("a,y\n0,1\n1,1\n", "label=y k=1", "only one class: 1 (2 rows)"),
+        ("a,y\n0,0\n1,1\n1,2\n", "label=y k=1", "has 3 classes"),
+        ("a,outcome\n0,0\n1,1\n", "label=outcom k=1", "Did you mean outcome?"),
+        ("a,a,y\n0,0,0\n1,1,1\n", "label=y k=1", "duplicate column names: a."),
+        ("", "label=y k=1", "the file is empty"),
+        ("a,y\n0,0\n1,1\n", "label=y k=2", "k=2 is more than the d=1 candidate"),
+        ("a,y\n0,0\n1,1\n", "label=y", "give k, the number of columns"),
+        ("a,y\n0,0\n1,1\n", "label=y k=1 decoder=bayes", "bayes needs the true model"),
     ],
 )
 def test_bad_tables_are_refused(shell, text, keys, cause):
