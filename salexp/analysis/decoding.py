@@ -1,8 +1,9 @@
 """Finding the k columns that tell two classes apart in one data set."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,7 +16,11 @@ from salexp.tables.dataset import Dataset
 
 PERMUTATION_SECONDS = 3.0
 FEWEST_PERMUTATIONS, MOST_PERMUTATIONS = 19, 9999
-MAX_CELLS = 16 * MAX_TABLE_CELLS
+MAX_SEARCHED_CELLS = 16 * MAX_TABLE_CELLS  # in the table of one set
+_WAY_OUT = "lower k, leave columns out, or use decoder=greedy, marginal or tree"
+
+Label = Any  # a column's name or number; a data frame's may be of any type
+Ranking = Literal["tail", "score"]
 
 
 @dataclass(frozen=True)
@@ -35,21 +40,37 @@ class Decoded:
     p_value : float or None
         The chance under random labels that the best of *all* sets does as well, if permutations were run.
     permutations : int
+        How many were run.
     ranked_by : str
         "score", or "tail" where tables of different sizes were ranked by their chi-square tail probability.
     notes : tuple of str
         Each decision made in coding the table.
+    columns : tuple of int
+        The subset's positions among the candidate columns.
+
+    Examples
+    --------
+    Columns 0 and 2 agree in one class and differ in the other, so together they tell the class: ln 2 nats.
+
+    >>> import salexp
+    >>> x = [[0, 0, 0], [0, 1, 0], [1, 0, 1], [1, 1, 1]]
+    >>> y = [[0, 0, 1], [0, 1, 1], [1, 0, 0], [1, 1, 0]]
+    >>> best = salexp.decode(x, y, k=2)
+    >>> best.subset, round(best.score, 4), best.ties
+    ((0, 2), 0.6931, 1)
+    >>> [score for subset, score in best.runners_up]
+    [0.0, 0.0]
     """
 
-    subset: tuple[Any, ...]
+    subset: tuple[Label, ...]
     score: float
     ties: int | None
-    runners_up: tuple[tuple[tuple[Any, ...], float], ...] = field(repr=False)
+    runners_up: tuple[tuple[tuple[Label, ...], float], ...] = field(repr=False)
     p_value: float | None
     permutations: int = field(repr=False)
-    ranked_by: str = field(repr=False)
+    ranked_by: Ranking = field(repr=False)
     notes: tuple[str, ...] = field(repr=False)
-    columns: tuple[int, ...] = field(repr=False)  # of the subset, among the candidates
+    columns: tuple[int, ...] = field(repr=False)
 
 
 def decode_dataset(
@@ -57,50 +78,53 @@ def decode_dataset(
     k: int,
     decoder: Decoder,
     *,
-    labels: Any = None,
+    labels: Sequence[Label] | None = None,
     top: int = 10,
     permutations: int | None = 0,
-    rank: str = "tail",
+    rank: Ranking = "tail",
     seed: int = 0,
     jobs: int = 1,
 ) -> Decoded:
     """Search `data`, whose columns are called `labels`. `permutations=None` runs a few seconds' worth."""
-    seconds = _check(data, k, decoder)
-    from salexp.analysis.searching import Searcher
+    seconds = _checked_seconds(data, k, decoder)
+    # Loading numba takes a moment, which a refused search is spared.
+    from salexp.analysis.searching import searcher_for
 
-    searcher = Searcher(data, k, decoder, rank == "tail", seed, jobs)
+    searcher = searcher_for(data, k, decoder, by_tail=rank == "tail", seed=seed, jobs=jobs)
     (best, *others), ties = searcher.best(top, seconds)
     per_permutation = seconds + 1e-4 + searcher.rows * (3e-8 + 1e-10 * data.alphabets.sum())
     if permutations is None:
-        affordable = PERMUTATION_SECONDS / per_permutation
-        enough = 2 * affordable >= FEWEST_PERMUTATIONS
-        permutations = (
-            round_budget(affordable, FEWEST_PERMUTATIONS + 1, MOST_PERMUTATIONS + 1) - 1 if enough else 0
-        )
+        permutations = _affordable_permutations(per_permutation)
     p_value = None
     if permutations:
         p_value = (1 + searcher.reached_by_chance(best, permutations, per_permutation)) / (1 + permutations)
     labels = data.names if labels is None else labels
 
-    def named(columns: tuple[int, ...]) -> tuple[Any, ...]:
+    def named(columns: tuple[int, ...]) -> tuple[Label, ...]:
         return tuple(labels[column] for column in columns)
 
-    runners_up = tuple((named(other.columns), other.score) for other in others)
-    ranked_by = "tail" if searcher.sizes else "score"
     return Decoded(
-        named(best.columns),
-        best.score,
-        ties,
-        runners_up,
-        p_value,
-        permutations,
-        ranked_by,
-        data.notes,
-        best.columns,
+        subset=named(best.columns),
+        score=best.score,
+        ties=ties,
+        runners_up=tuple((named(other.columns), other.score) for other in others),
+        p_value=p_value,
+        permutations=permutations,
+        ranked_by="tail" if searcher.sizes else "score",
+        notes=data.notes,
+        columns=best.columns,
     )
 
 
-def _check(data: Dataset, k: int, decoder: Decoder) -> float:
+def _affordable_permutations(seconds_each: float) -> int:
+    """One less than a round number, so that the least p-value is round; 0 if too few fit in the time."""
+    affordable = PERMUTATION_SECONDS / seconds_each
+    if 2 * affordable < FEWEST_PERMUTATIONS:
+        return 0
+    return round_budget(affordable, FEWEST_PERMUTATIONS + 1, MOST_PERMUTATIONS + 1) - 1
+
+
+def _checked_seconds(data: Dataset, k: int, decoder: Decoder) -> float:
     """Refuse a search that cannot be done, and otherwise guess its seconds."""
     d, rows = len(data.names), len(data.p) + len(data.q)
     if k > d:
@@ -110,21 +134,23 @@ def _check(data: Dataset, k: int, decoder: Decoder) -> float:
             f"decoder={decoder.name} needs the true model, which a table of data lacks; use decoder=mld"
         )
     typical = max(2, round(float(data.alphabets.mean())))
-    way_out = "lower k, leave columns out, or use decoder=greedy, marginal or tree"
     size = SearchSize(alphabet=typical, d=d, k=k, rows=rows)
-    decoder.check(size, way_out)
+    decoder.check(size, _WAY_OUT)
     work = decoder.work(size)
-    check_memory(work.bytes, f"d={d} columns", way_out)
+    check_memory(work.bytes, f"d={d} columns", _WAY_OUT)
+    if isinstance(decoder, ExhaustiveDecoder):
+        _check_largest_table(data, k)
+    return work.seconds + 5e-3 if isinstance(decoder, PythonDecoder) else work.seconds
+
+
+def _check_largest_table(data: Dataset, k: int) -> None:
     largest = np.argsort(-data.alphabets, kind="stable")[:k]
-    if (
-        isinstance(decoder, ExhaustiveDecoder)
-        and (cells := math.prod(data.alphabets[largest].tolist())) > MAX_CELLS
-    ):
+    if (cells := math.prod(data.alphabets[largest].tolist())) > MAX_SEARCHED_CELLS:
         names = ", ".join(data.names[column] for column in largest)
         raise InputError(
-            f"the columns {names} make a table of {cells} cells, past the limit of {MAX_CELLS}; {way_out}"
+            f"the columns {names} make a table of {cells} cells, past the limit of {MAX_SEARCHED_CELLS}; "
+            f"{_WAY_OUT}"
         )
-    return work.seconds + 5e-3 if isinstance(decoder, PythonDecoder) else work.seconds
 
 
 def counts_of(data: Dataset, columns: tuple[int, ...]) -> np.ndarray:
