@@ -13,7 +13,7 @@ import numpy as np
 
 from salexp._util.cores import cores
 from salexp._util.parameters import File, Names, Text, Whole
-from salexp.analysis.ranking import information_for, surprise
+from salexp.analysis.ranking import information_for, minus_log_p_value
 from salexp.errors import notices
 from salexp.models.divergences import js
 from salexp.models.model import Model, table_cells, table_model
@@ -121,7 +121,9 @@ def _real_columns(counts: np.ndarray, d: int) -> list[int]:
         for axis in kept:
             rest = _margin(counts, [other for other in kept if other != axis])
             freedom = (whole.size - rest.size) // 2
-            added[axis] = surprise(_information(whole) - _information(rest), freedom + 1, counts.sum())
+            added[axis] = minus_log_p_value(
+                _information(whole) - _information(rest), freedom + 1, counts.sum()
+            )
         weakest = min(added, key=added.__getitem__)
         if added[weakest] > math.log(d / LEVEL):
             break

@@ -18,8 +18,8 @@ def table_sizes(alphabets: np.ndarray, k: int) -> tuple[int, ...]:
     return tuple(sorted({size for used, size in sizes if used == k}))
 
 
-def surprise(information: float, cells: int, rows: int) -> float:
-    """-ln P(χ² ≥ 2·rows·information), with cells - 1 degrees of freedom."""
+def minus_log_p_value(information: float, cells: int, rows: int) -> float:
+    """Of the G-test: -ln P(χ² ≥ 2·rows·information), with cells - 1 degrees of freedom."""
     from scipy.special import gammainc, gammaincc
 
     a, x = (cells - 1) / 2, rows * information
@@ -35,11 +35,11 @@ def surprise(information: float, cells: int, rows: int) -> float:
 
 
 def information_for(level: float, cells: int, rows: int) -> float:
-    """The least mutual information at which a table of `cells` is as surprising as `level`."""
+    """The least mutual information at which `minus_log_p_value` reaches `level` for a table of `cells`."""
     from scipy.optimize import brentq
 
     if level <= 0:
         return 0.0
-    if surprise(1.0, cells, rows) < level:
+    if minus_log_p_value(1.0, cells, rows) < level:
         return math.inf
-    return brentq(lambda information: surprise(information, cells, rows) - level, 0, 1, xtol=1e-15)
+    return brentq(lambda information: minus_log_p_value(information, cells, rows) - level, 0, 1, xtol=1e-15)

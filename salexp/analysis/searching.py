@@ -12,7 +12,7 @@ from typing import TypeVar
 import numpy as np
 
 from salexp._util.progress import Progress
-from salexp.analysis.ranking import information_for, surprise, table_sizes
+from salexp.analysis.ranking import information_for, minus_log_p_value, table_sizes
 from salexp.decoders.base import CompiledDecoder, Decoder, PythonDecoder
 from salexp.decoders.compiled.dispatch import decode_sample
 from salexp.decoders.compiled.exhaustive import Search, count_parts, search_for, search_parts
@@ -183,7 +183,7 @@ class _EverySet(Searcher):
                 yield found, int(leaders.ties[board])
 
     def _merit(self, score: float, board: int) -> float:
-        return surprise(score, self.sizes[board], self.rows) if self.sizes else score
+        return minus_log_p_value(score, self.sizes[board], self.rows) if self.sizes else score
 
 
 class _OneSet(Searcher):

@@ -14,7 +14,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import salexp
 from salexp.analysis import searching
-from salexp.analysis.ranking import information_for, surprise
+from salexp.analysis.ranking import information_for, minus_log_p_value
 from salexp.tables.loading import from_arrays
 from tests import oracle
 
@@ -107,10 +107,12 @@ def test_fair_ranking_agrees_with_brute_force(seed, k, jobs):
             assert best.score == pytest.approx(scores[best.subset])
 
 
-def test_surprise_far_past_underflow():
-    assert surprise(0.5, 2, 10**5) == pytest.approx(-math.log(2) - log_ndtr(-math.sqrt(10**5)), rel=1e-12)
-    assert surprise(0.5, 5, 10**5) == pytest.approx(5e4 - math.log1p(5e4), rel=1e-12)
-    assert surprise(information_for(900, 90, 10**4), 90, 10**4) == pytest.approx(900)
+def test_a_p_value_far_past_underflow():
+    assert minus_log_p_value(0.5, 2, 10**5) == pytest.approx(
+        -math.log(2) - log_ndtr(-math.sqrt(10**5)), rel=1e-12
+    )
+    assert minus_log_p_value(0.5, 5, 10**5) == pytest.approx(5e4 - math.log1p(5e4), rel=1e-12)
+    assert minus_log_p_value(information_for(900, 90, 10**4), 90, 10**4) == pytest.approx(900)
 
 
 def test_a_noise_column_of_30_symbols_displaces_no_weak_pair():
