@@ -1,11 +1,12 @@
-"""Small numerical tools, kept free of SciPy so that start-up stays short."""
+"""Small numerical tools."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import numpy as np
 
 MAX_N = 10**307
+GRID = 2.0**-20
 
 
 def log(x: np.ndarray) -> np.ndarray:
@@ -14,11 +15,9 @@ def log(x: np.ndarray) -> np.ndarray:
         return np.log(x)
 
 
-def log_sum(logs: Iterable[float]) -> float:
-    """ln Σ exp(logs), for a handful of numbers."""
-    terms = list(logs)
-    top = max(terms, default=-math.inf)
-    return top if math.isinf(top) else top + math.log(sum(math.exp(term - top) for term in terms))
+def on_grid(x: np.ndarray) -> np.ndarray:
+    """`x` to the nearest multiple of 2^−20, which drops the digits on which processors disagree."""
+    return np.round(x / GRID) * GRID
 
 
 def log_comb(total: int, chosen: int) -> float:
@@ -26,16 +25,6 @@ def log_comb(total: int, chosen: int) -> float:
     if chosen > total:
         return -math.inf
     return math.fsum(math.log((total - i) / (i + 1)) for i in range(min(chosen, total - chosen)))
-
-
-def convex_minimum(function: Callable[[np.ndarray], np.ndarray], low: float, high: float) -> float:
-    """The least value on [low, high] of a convex function that takes an array of points."""
-    for _ in range(14):
-        points = np.linspace(low, high, 17)
-        values = function(points)
-        best = int(values.argmin())
-        low, high = points[max(best - 1, 0)], points[min(best + 1, 16)]
-    return float(values[best])
 
 
 def least_n(holds: Callable[[int], bool]) -> int | None:

@@ -11,13 +11,13 @@ from salexp.models.caching import by_rivals, cached
 from salexp.models.divergences import kl
 from salexp.models.model import Model
 
-MAX_RIVALS = 500
-MAX_RIVAL_CELLS = 1 << 20
+MAX_ETA_RIVALS = 500
+MAX_ETA_CELLS = 1 << 20
 # A gap this small a share of the divergence is rounding error.
 ROUNDING = 1e-12
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Assumptions:
     """A1: a salient k-set exists. A2: `eta` > 0. A3: `L` is finite. None means unknown."""
 
@@ -32,18 +32,28 @@ class Assumptions:
 def assumptions(model: Model) -> Assumptions:
     """Check A1 to A3.
 
+    Parameters
+    ----------
+    model : Model
+
     Returns
     -------
     Assumptions
         With η = D(P_S‖Q_S) − max over rivals S′ of D(P_S′‖Q_S′), and L = max |ln P_S/Q_S|. η is 0 if a
         rival's divergence is infinite, ∞ if there is no rival, and None if the rivals are too many to list.
+
+    Examples
+    --------
+    >>> from salexp.models.families import proxy
+    >>> assumptions(proxy(d=10, flip=0.1)).A2, assumptions(proxy(d=10, flip=0.0)).A2
+    (True, False)
     """
     eta, largest = _eta(model), largest_log_ratio(model)
     identifiable = _needs_every_column(model) if eta is None else eta > 0
+    if identifiable is False:
+        eta = 0.0
     # A Model's two laws differ only on S, so A1 holds by construction.
-    return Assumptions(
-        True, identifiable, largest < math.inf, eta if identifiable is not False else 0.0, largest
-    )
+    return Assumptions(A1=True, A2=identifiable, A3=largest < math.inf, eta=eta, L=largest)
 
 
 def _eta(model: Model) -> float | None:
@@ -56,7 +66,7 @@ def _eta(model: Model) -> float | None:
         kept = ([c for c in range(model.k) if c != dropped] for dropped in range(model.k))
         tables = [split_table(model, columns).sum(axis=2) for columns in kept]
     else:
-        limit = min(MAX_RIVALS, MAX_RIVAL_CELLS // model.alphabet**model.k)
+        limit = min(MAX_ETA_RIVALS, MAX_ETA_CELLS // model.alphabet**model.k)
         candidates = rivals(model, limit, informative_columns(model))
         if candidates is None:
             return None

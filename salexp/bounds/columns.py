@@ -3,7 +3,6 @@
 import math
 import sys
 from collections.abc import Iterable
-from typing import Any
 
 from salexp._util.numerics import least_n
 from salexp.bounds.assumptions import assumptions
@@ -32,34 +31,50 @@ COLUMNS = (
 )
 
 
-def bounds(model: Model, n: int, decoder: Decoder) -> dict[str, Any]:
-    """The bounds on the error probability with `n` rows in each class.
+def bounds(model: Model, n: int, decoder: Decoder) -> dict[str, float | None]:
+    """The bounds on the error probability, and the thresholds of Theorems 3 and 5.
+
+    Parameters
+    ----------
+    model : Model
+    n : int
+        Rows in each class. The bounds do not hold for unequal classes.
+    decoder : Decoder
+        It takes the upper bounds and exponents of the decoders that it is `bounded_by`.
 
     Returns
     -------
     dict
         Every key of `COLUMNS`, with None for a value that does not apply.
 
-        - ``theorem3_bound``: min(1, Σ_l C(k,l)·C(d−k,k−l)·T(n, A^(2k−l))²·exp(−n·J_l)).
+        - ``theorem3_bound``: min(1, Σ_l C(k,l)·C(d−k,k−l)·T(n, A^(2k−l))²·exp(−n·J_l)), with a certified
+          floor for J_l where one is known.
         - ``theorem3_rate``: exp(k·ln((d−k)/k) − n·C). It is no bound, and is not clipped at 1.
         - ``theorem5_printed``: 1 − (n·(H(P)+H(Q)) + ln 2)/ln C(d,k), a bound if ``theorem5_printed_valid``.
         - ``theorem5_bound``: the same with d·H(p̄) − H(P) + d·H(q̄) − H(Q) for the entropies; always a bound.
         - ``upper_bound``, ``lower_bound``: the best valid bounds known.
         - ``theorem3_from_n``, ``theorem5_to_n``: where each theorem starts and stops saying something.
 
-        With iid noise, `bayes` takes the best of the exhaustive decoders' upper bounds and exponents.
+    Examples
+    --------
+    >>> from salexp.decoders.mld import Mld
+    >>> from salexp.models.families import parity
+    >>> row = bounds(parity(d=100), 1000, Mld())
+    >>> f"{row['upper_bound']:.1e}", row["theorem3_from_n"]
+    ('3.0e-04', 2997)
     """
-    row: dict[str, Any] = dict.fromkeys(COLUMNS)
+    row: dict[str, float | None] = dict.fromkeys(COLUMNS)
     if model.k == model.d:
         return row
-    n = int(n)
-    lower, uppers = lower_bounds(model), applicable_upper_bounds(model, decoder)
+    n, lower, entropy = int(n), lower_bounds(model), search_entropy(model)
+    uppers = _upper_bounds(model, decoder)
     exponent = max((upper.exponent for upper in uppers if upper.exponent is not None), default=None)
-    entropy = search_entropy(model)
+    uppers = _most_certain(uppers)
+    theorem3 = _least(upper.log_theorem3(n) for upper in uppers)
     logs = {
-        "theorem3_bound": _least(upper.log_theorem3(n) for upper in uppers),
+        "theorem3_bound": theorem3,
         "theorem3_rate": None if exponent is None or entropy is None else entropy - n * exponent,
-        "upper_bound": _log_upper_bound(uppers, n),
+        "upper_bound": _least([theorem3, *(upper.log_from_floors(n) for upper in uppers)]),
     }
     for name, value in logs.items():
         if value is not None:
@@ -77,18 +92,45 @@ def bounds(model: Model, n: int, decoder: Decoder) -> dict[str, Any]:
 
 
 def necessary_n(model: Model, target: float) -> int | None:
-    """The least n at which ``lower_bound`` is at most `target`; None if the bound rules out every n."""
+    """The least n at which ``lower_bound`` is at most `target`; None if the bound rules out every n.
+
+    Parameters
+    ----------
+    model : Model
+    target : float
+        An error probability.
+
+    Examples
+    --------
+    >>> from salexp.models.families import parity
+    >>> necessary_n(parity(d=100), 0.05)
+    57
+    """
     return 1 if model.k == model.d else least_n(lambda n: lower_bounds(model).best(n) <= target)
 
 
 def sufficient_n(model: Model, decoder: Decoder, target: float) -> int | None:
-    """The least n from which ``upper_bound`` stays at most `target`; None if there is no such bound or n."""
+    """The least n from which ``upper_bound`` stays at most `target`; None if there is no such bound or n.
+
+    Parameters
+    ----------
+    model : Model
+    decoder : Decoder
+    target : float
+        An error probability.
+
+    Examples
+    --------
+    >>> from salexp.decoders.mld import Mld
+    >>> from salexp.models.families import parity
+    >>> sufficient_n(parity(d=100), Mld(), 0.05)
+    840
+    """
     if model.k == model.d:
         return 1
-    uppers = applicable_upper_bounds(model, decoder)
-    if _log_upper_bound(uppers, 1) is None:
-        return None
-    return least_n(lambda n: _log_upper_bound(uppers, n) <= math.log(target))
+    uppers = _most_certain(_upper_bounds(model, decoder))
+    log_bounds = [bound for upper in uppers for bound in (upper.log_theorem3, upper.log_from_floors)]
+    return least_n(lambda n: (_least(bound(n) for bound in log_bounds) or 0.0) <= math.log(target))
 
 
 def search_entropy(model: Model) -> float | None:
@@ -107,15 +149,15 @@ def why_no_upper_bounds(model: Model, decoder: Decoder) -> str | None:
     return None
 
 
-def applicable_upper_bounds(model: Model, decoder: Decoder) -> list[UpperBounds]:
+def _upper_bounds(model: Model, decoder: Decoder) -> list[UpperBounds]:
     """The bounds of each exhaustive decoder that errs at least as much as this one."""
     if why_no_upper_bounds(model, decoder):
         return []
     return [upper_bounds(model, other) for other in decoder.bounded_by(model)]
 
 
-def _log_upper_bound(uppers: list[UpperBounds], n: int) -> Any:
-    return _least(value for upper in uppers for value in (upper.log_theorem3(n), upper.log_certified(n)))
+def _most_certain(uppers: list[UpperBounds]) -> list[UpperBounds]:
+    return [upper for upper in uppers if upper.certified] or uppers
 
 
 def _least(values: Iterable[float | None]) -> float | None:

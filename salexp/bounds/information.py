@@ -11,8 +11,8 @@ from salexp.models.divergences import chernoff_of, js, kl, log_blend
 from salexp.models.model import MAX_TABLE_CELLS, Model, entropy
 
 
-@dataclass(frozen=True)
-class Columns:
+@dataclass(frozen=True, kw_only=True)
+class NodeSums:
     """What the columns that have a node add up to."""
 
     marginals: np.ndarray  # [column, class, symbol]
@@ -46,7 +46,7 @@ def conditionals(model: Model, column: int) -> np.ndarray:
 
 
 @cached(by_laws, size=256)
-def columns(model: Model) -> Columns:
+def node_sums(model: Model) -> NodeSums:
     """The chain rule, applied to every node at once."""
     parents = parent_laws(model)
     sizes = np.array([law.shape[1] for law in parents])
@@ -59,7 +59,7 @@ def columns(model: Model) -> Columns:
         return np.add.reduceat(weights * np.where(weights > 0, values, 0), starts, axis=1)
 
     entropies = by_node(entropy(given))
-    return Columns(
+    return NodeSums(
         marginals=marginals.swapaxes(0, 1),
         salient_entropy=entropies[:, : model.k].sum(axis=1),
         other_entropy=entropies[:, model.k :].sum(axis=1),
@@ -70,17 +70,17 @@ def columns(model: Model) -> Columns:
 
 def conditional_entropies(model: Model) -> np.ndarray:
     """H(the other columns | S) under P and under Q."""
-    return columns(model).other_entropy + float(model.d - len(model.nodes)) * entropy(model.noise)
+    return node_sums(model).other_entropy + float(model.d - len(model.nodes)) * entropy(model.noise)
 
 
 def entropies(model: Model) -> np.ndarray:
     """H(P) and H(Q), over all d columns."""
-    return columns(model).salient_entropy + conditional_entropies(model)
+    return node_sums(model).salient_entropy + conditional_entropies(model)
 
 
 def salient_kl(model: Model) -> float:
     """D(P_S‖Q_S)."""
-    return float(columns(model).divergences[0])
+    return float(node_sums(model).divergences[0])
 
 
 def salient_js(model: Model) -> float | None:
@@ -96,7 +96,7 @@ def salient_chernoff(model: Model) -> float:
 
 def largest_log_ratio(model: Model) -> float:
     """L = max |ln P_S/Q_S| over the cells that either law reaches."""
-    if np.isinf(columns(model).divergences).any():
+    if np.isinf(node_sums(model).divergences).any():
         return math.inf
 
     def both_signs(p: np.ndarray, q: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from salexp._util.numerics import MAX_N, log, log_comb
-from salexp.bounds.information import columns, entropies, has_table
+from salexp.bounds.information import entropies, has_table, node_sums
 from salexp.bounds.rivals import split_table
 from salexp.models.caching import by_laws, by_model, cached
 from salexp.models.divergences import kl, renyi
@@ -23,7 +23,7 @@ def fano(n: int, information: float, log_sets: float) -> float:
     return max(0.0, 1 - (n * information + math.log(2)) / log_sets)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class LowerBounds:
     """The constants of one model's lower bounds."""
 
@@ -83,7 +83,7 @@ def lower_bounds(model: Model) -> LowerBounds:
 
 def _placement_information(model: Model) -> float:
     """Σ over classes of d·H(p̄) − H(P), as Σ_j D(P_j‖p̄) + (Σ_j H(P_j) − H(P)), in which nothing cancels."""
-    nodes, noise = columns(model), model.noise
+    nodes, noise = node_sums(model), model.noise
     total, noise_columns = nodes.marginals.sum(axis=0), model.d - len(model.nodes)
     average = total / float(model.d) + noise * (noise_columns / model.d)
     information = nodes.dependence + float(kl(nodes.marginals, average).sum())

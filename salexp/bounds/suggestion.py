@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from salexp.bounds.assumptions import assumptions
-from salexp.bounds.information import columns, conditionals, has_table, parent_laws, salient_kl
-from salexp.bounds.projection import mld_floor
+from salexp.bounds.floors import mld_floor_at
+from salexp.bounds.information import conditionals, has_table, node_sums, parent_laws, salient_kl
 from salexp.bounds.rivals import informative_columns, log_rival_count, overlaps, split_table
 from salexp.decoders.base import Decoder
 from salexp.decoders.exhaustive import DivergenceDecoder
@@ -22,20 +22,34 @@ def suggested_n(model: Model, decoder: Decoder, error: float) -> int | None:
 
     Each group of N rivals with exponent J asks for about (ln N + ln 1/error)/J rows, and `esd` and `esd_sym`
     also for enough rows to fill every cell.
+
+    Parameters
+    ----------
+    model : Model
+    decoder : Decoder
+    error : float
+        An error probability.
+
+    Examples
+    --------
+    >>> from salexp.decoders.mld import Mld
+    >>> from salexp.models.families import parity
+    >>> suggested_n(parity(d=100), Mld(), 0.05)
+    348
     """
     if model.k == model.d:
         return 1
-    surprise = -math.log(error)
+    confidence = -math.log(error)  # in nats
     whole_tables = has_table(model) and (model.iid_noise or isinstance(decoder, DivergenceDecoder))
     cells = model.alphabet**model.k if whole_tables else model.alphabet**2
     groups = _rival_groups(model, decoder)
-    needs = [_nats_needed(count, surprise, cells) / cost for count, cost in groups if cost > FAINTEST]
+    needs = [_nats_needed(count, confidence, cells) / cost for count, cost in groups if cost > FAINTEST]
     if not needs:
         return None
     n = max(needs)
     if whole_tables and isinstance(decoder, DivergenceDecoder):
         filling = (
-            _rows_to_fill(model, kept, side, surprise)
+            _rows_to_fill(model, kept, side, confidence)
             for kept in overlaps(model)
             for side in decoder.denominators
         )
@@ -43,10 +57,10 @@ def suggested_n(model: Model, decoder: Decoder, error: float) -> int | None:
     return max(1, round(n))
 
 
-def _nats_needed(log_rivals: float, surprise: float, cells: int) -> float:
+def _nats_needed(log_rivals: float, confidence: float, cells: int) -> float:
     """n·J in a Gaussian model of the scores. The union bound overcounts where rivals are very many."""
-    union = log_rivals + surprise
-    nats = union if log_rivals < surprise else (math.sqrt(log_rivals) + math.sqrt(surprise)) ** 2 / 2
+    union = log_rivals + confidence
+    nats = union if log_rivals < confidence else (math.sqrt(log_rivals) + math.sqrt(confidence)) ** 2 / 2
     return nats + math.sqrt((cells - 2) * union) / 4
 
 
@@ -57,11 +71,11 @@ def _rival_groups(model: Model, decoder: Decoder) -> list[tuple[float, float]]:
         subsets = [[c for c in range(k) if c != dropped] for dropped in range(k)]
         subsets += [list(range(kept)) for kept in overlaps(model)]
         return [
-            (log_rival_count(model, len(kept)), mld_floor(split_table(model, kept), optimise=False))
+            (log_rival_count(model, len(kept)), mld_floor_at(split_table(model, kept), t=1))
             for kept in subsets
         ]
     costs = [
-        mld_floor(parents.mean(axis=0)[:, None] * conditionals(model, column), optimise=False)
+        mld_floor_at(parents.mean(axis=0)[:, None] * conditionals(model, column), t=1)
         for column, parents in enumerate(parent_laws(model)[:k])
     ]
     weakest = min((cost for cost in costs if cost > FAINTEST), default=0.0)
@@ -77,11 +91,12 @@ def _rival_groups(model: Model, decoder: Decoder) -> list[tuple[float, float]]:
     return groups
 
 
-def _rows_to_fill(model: Model, kept: int, side: int, surprise: float) -> float:
+def _rows_to_fill(model: Model, kept: int, side: int, confidence: float) -> float:
     """The n at which no rival with `kept` salient columns is likely to have an empty cell in class `side`."""
     shared = split_table(model, range(kept))[side].sum(axis=1)
-    other = model.noise if model.iid_noise else columns(model).marginals[-1, side]
+    other = model.noise if model.iid_noise else node_sums(model).marginals[-1, side]
     rarest = shared[shared > 0].min() * other[other > 0].min() ** (model.k - kept)
     if not FAINTEST < rarest < 1:
         return 0.0
-    return (log_rival_count(model, kept) + model.k * math.log(model.alphabet) + surprise) / -np.log1p(-rarest)
+    nats = log_rival_count(model, kept) + model.k * math.log(model.alphabet) + confidence
+    return nats / -np.log1p(-rarest)

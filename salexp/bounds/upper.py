@@ -1,23 +1,21 @@
 """Upper bounds on the error of the unsmoothed exhaustive decoders, as logarithms."""
 
 import math
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
-from salexp._util.numerics import least_n, log_comb, log_sum
+from salexp._util.numerics import least_n, log_comb
 from salexp.bounds.exponents import exponents
-from salexp.bounds.information import has_table
-from salexp.bounds.projection import mld_floor
-from salexp.bounds.rivals import log_rival_count, rivals, split_table
+from salexp.bounds.floors import floors
+from salexp.bounds.rivals import log_rival_count
 from salexp.decoders.exhaustive import DivergenceDecoder
-from salexp.models.caching import by_model, by_rivals, by_table, cached
+from salexp.models.caching import by_model, cached
 from salexp.models.model import Model
 
 MAX_SUMMED_N = 10_000
-MAX_FLOOR_CELLS = 1 << 16
 
 
 @lru_cache(maxsize=1 << 16)
@@ -39,26 +37,38 @@ def log_shtarkov(n: int, symbols: int) -> float:
     return total
 
 
-@dataclass(frozen=True)
+class Term(NamedTuple):
+    """One term of a union bound: rivals whose J is at least `cost`."""
+
+    log_rivals: float
+    cells: int  # of the table whose types are counted
+    cost: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class UpperBounds:
     """One decoder's bounds at one d. A bound that is not available is None."""
 
     exponent: float | None
-    cells: int
-    union_terms: tuple[tuple[float, int, float], ...]  # ln(rivals), the cells of S ∪ S′, and J
-    certified_terms: tuple[tuple[float, float], ...]  # ln(rivals), and −2 ln ρ
+    union_terms: tuple[Term, ...]  # one for each overlap
+    floor_terms: tuple[Term, ...]  # one for each floor
+
+    @property
+    def certified(self) -> bool:
+        """Whether every bound rests on floors, and none on a search."""
+        return bool(self.floor_terms)
 
     def log_theorem3(self, n: int) -> float | None:
         """ln min(1, Σ_l C(k,l)·C(d−k,k−l)·T(n, A^(2k−l))²·exp(−n·J_l))."""
-        terms = [count + 2 * log_shtarkov(n, cells) - n * cost for count, cells, cost in self.union_terms]
-        return min(0.0, log_sum(terms)) if terms else None
+        return _log_union([count + 2 * log_shtarkov(n, m) - n * cost for count, m, cost in self.union_terms])
 
-    def log_certified(self, n: int) -> float | None:
+    def log_from_floors(self, n: int) -> float | None:
         """ln min(1, 2√n·(2 + √(πn/m))^m·Σ_K C(d−k, k−|K|)·ρ_K^(2n)), with m = A^k."""
-        if not self.certified_terms:
+        if not self.floor_terms:
             return None
-        regret = math.log(2 * math.sqrt(n)) + self.cells * math.log(2 + math.sqrt(math.pi / self.cells * n))
-        return min(0.0, regret + log_sum(count - n * cost for count, cost in self.certified_terms))
+        m = self.floor_terms[0].cells
+        regret = math.log(2 * math.sqrt(n)) + m * math.log(2 + math.sqrt(math.pi / m * n))
+        return _log_union([count + regret - n * cost for count, _, cost in self.floor_terms])
 
     @cached_property
     def theorem3_from_n(self) -> int | None:
@@ -72,28 +82,21 @@ class UpperBounds:
 @cached(by_model)
 def upper_bounds(model: Model, decoder: DivergenceDecoder) -> UpperBounds:
     """Everything about one exhaustive decoder's upper bounds that does not depend on n."""
-    d, k = model.d, model.k
-    found = exponents(model, decoder)
-    union_terms = tuple(
-        (log_rival_count(model, kept), model.alphabet ** (2 * k - kept), cost)
-        for kept, cost in enumerate(found.by_overlap)
-        if cost is not None
+    d, k, alphabet = model.d, model.k, model.alphabet
+    found, known = exponents(model, decoder), floors(model, decoder)
+    union_terms = []
+    for overlap, attained in enumerate(found.by_overlap):
+        if attained is not None:
+            # A search that missed its minimum would make the bound false, so a floor comes first.
+            cost = min((floor.cost for floor in known if floor.overlap == overlap), default=attained)
+            cells = alphabet ** (2 * k - overlap)
+            union_terms.append(Term(log_rivals=log_rival_count(model, overlap), cells=cells, cost=cost))
+    floor_terms = (
+        Term(log_rivals=math.log(copies) + log_comb(d - k, k - overlap), cells=alphabet**k, cost=cost)
+        for (overlap, cost), copies in known.items()
     )
-    floors = mld_floors(model) if decoder.scores_information else {}
-    certified_terms = tuple(
-        (math.log(copies) + log_comb(d - k, k - kept), cost) for (kept, cost), copies in floors.items()
-    )
-    return UpperBounds(found.least, model.alphabet**k, union_terms, certified_terms)
+    return UpperBounds(exponent=found.least, union_terms=tuple(union_terms), floor_terms=tuple(floor_terms))
 
 
-@cached(by_rivals)
-def mld_floors(model: Model) -> dict[tuple[int, float], int]:
-    """How many subsets K of S have each (|K|, −2 ln ρ_K). Empty without iid noise, or if too many."""
-    if not (model.iid_noise and has_table(model)):
-        return {}
-    sets = rivals(model, MAX_FLOOR_CELLS // model.alphabet**model.k) or []
-    kept = ([column for column in rival if column < model.k] for rival in sets)
-    return Counter((len(columns), _floor(split_table(model, columns))) for columns in kept)
-
-
-_floor = cached(by_table, size=256)(mld_floor)
+def _log_union(logs: list[float]) -> float | None:
+    return min(0.0, float(np.logaddexp.reduce(logs))) if logs else None

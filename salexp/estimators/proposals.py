@@ -2,24 +2,31 @@
 
 Tables are ``[trial, class, c, a]`` for S and ``[trial, class, c, b]`` for the rival: c is the cell of the
 columns that they share, a of the rest of S, and b of the rival's noise columns.
+
+NumPy's multinomial draws change altogether when a probability moves across ½ in its last digit. So the laws
+here are made from rounded numbers by arithmetic and square roots alone, which every processor does alike.
 """
 
 import math
 from dataclasses import dataclass
 from itertools import combinations, product
+from typing import NamedTuple
 
 import numpy as np
 
-from salexp._util.numerics import log_comb
+from salexp._util.numerics import log_comb, on_grid
 from salexp.bounds.exponents import minimisers
+from salexp.bounds.floors import mld_floor
 from salexp.bounds.rivals import overlaps, split_table
 from salexp.decoders.exhaustive import DivergenceDecoder
 from salexp.decoders.mld import Mld
 from salexp.kernels.compiling import inline, kernel
 from salexp.models.caching import by_laws, by_table, cached
 from salexp.models.divergences import js
-from salexp.models.model import Model
+from salexp.models.model import Model, rounded
 
+# Raise this with any change to the tables that a seed gives, which `minimisers` decides too.
+PROPOSAL_VERSION = 2
 # How far towards a minimiser each side is moved. At finite n, and more so at large d, the likeliest error is
 # not at the minimiser itself. With 0 in both, the true law is in the mixture and every weight is bounded.
 SALIENT_STEPS = (0, 0.35, 0.7, 1, 1.3, 1.6, 2)
@@ -27,7 +34,15 @@ RIVAL_STEPS = (0.4, 0.7, 1, 1.3)
 LEAST_SHARE = 1e-12
 
 
-@dataclass(frozen=True, eq=False)
+class Draw(NamedTuple):
+    """The tables of S and of the rival in each trial."""
+
+    own: np.ndarray
+    other: np.ndarray
+    log_spread: np.ndarray  # the log-ratio of the spread law to the true one
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Rival:
     """One kind of rival, and the components of its proposal. The first is the true law."""
 
@@ -38,29 +53,20 @@ class Rival:
     spread: np.ndarray  # [component]: whether the classes are then pushed apart in a random direction
 
     def log_count(self, model: Model) -> float:
+        """ln of the number of rivals of this kind."""
         return math.log(self.alike) + log_comb(model.d - model.k, model.k - self.kept)
 
-    def draw(
-        self, rng: np.random.Generator, components: np.ndarray, rows: np.ndarray
-    ) -> tuple[np.ndarray, ...]:
-        """The two tables of each trial, and the log-ratio of the spread to the true law."""
+    def draw(self, rng: np.random.Generator, components: np.ndarray, rows: np.ndarray) -> Draw:
+        """One trial from each of `components`, with `rows` in each class."""
         own = rng.multinomial(rows, self.salient[components]).reshape(-1, *self.noise.shape[1:])
         other = rng.multinomial(own.sum(axis=3), self.noise[components])
         log_spread = np.empty(len(own))
         counts = np.arange(rows.sum() + 1)
         logs = np.log(np.maximum(counts, 1))
         tosses = rng.random(other[:, 0].shape)
-        _spread(
-            other,
-            _strength(own, rows),
-            self.spread[components],
-            tosses,
-            counts * logs,
-            logs.cumsum(),
-            np.empty(len(counts)),
-            log_spread,
-        )
-        return own, other, log_spread
+        strengths, redraw, scratch = _strength(own, rows), self.spread[components], np.empty(len(counts))
+        _spread(other, strengths, redraw, tosses, counts * logs, logs.cumsum(), scratch, log_spread)
+        return Draw(own=own, other=other, log_spread=log_spread)
 
     def log_ratios(self, own: np.ndarray, other: np.ndarray, log_spread: np.ndarray) -> np.ndarray:
         """ln of each component's chance of these tables over the true chance, as [trial, component]."""
@@ -71,6 +77,22 @@ class Rival:
 
 
 def rivals_of(model: Model, decoder: DivergenceDecoder) -> list[Rival]:
+    """Each kind of rival, with the components of its proposal.
+
+    A component replaces S's law, and the rival's, by the square of √law + step·(√minimiser − √law).
+
+    Parameters
+    ----------
+    model : Model
+        One with iid noise.
+    decoder : DivergenceDecoder
+
+    Examples
+    --------
+    >>> from salexp.models.families import parity
+    >>> [(rival.kept, rival.alike) for rival in rivals_of(parity(d=10), Mld())]
+    [(0, 1), (1, 2)]
+    """
     return _rivals(model, decoder, overlaps(model).start)
 
 
@@ -84,28 +106,37 @@ def _rivals(model: Model, decoder: DivergenceDecoder, least_overlap: int) -> lis
 
 
 def _rival(model: Model, decoder: DivergenceDecoder, kept: tuple[int, ...], alike: int) -> Rival:
-    own = split_table(model, kept)
+    split = split_table(model, kept)
     cell_law = model.noise[np.indices([model.alphabet] * (model.k - len(kept)))].prod(axis=0).ravel()
-    noise = np.broadcast_to(cell_law, own.shape)
-    own = own.reshape(2, -1)
-    components = [(own, noise, False)]
-    # mld's rival wins equally cheaply in every direction; with faint signals, nearly so do the others'.
-    for laws in minimisers(model, Mld(), kept):
-        for step, spread in product(SALIENT_STEPS, (True, False)):
-            components.append((_towards(own, laws.sum(axis=3).reshape(2, -1), step), noise, spread))
-    for laws in minimisers(model, decoder, kept) if not decoder.scores_information else ():
-        rival = laws.sum(axis=2) + LEAST_SHARE * noise
-        rival /= rival.sum(axis=2, keepdims=True)
-        moved = [_towards(own, laws.sum(axis=3).reshape(2, -1), step) for step in SALIENT_STEPS]
-        components += product(moved, [_towards(noise, rival, step) for step in RIVAL_STEPS], [False])
-    return Rival(len(kept), alike, *map(np.array, zip(*components, strict=True)))
+    own, noise = rounded(split).reshape(2, -1), np.broadcast_to(rounded(cell_law), split.shape)
+
+    def salient_steps(laws: np.ndarray) -> list[np.ndarray]:
+        return [_towards(own, laws.sum(axis=3).reshape(2, -1), step) for step in SALIENT_STEPS]
+
+    def rival_steps(laws: np.ndarray) -> list[np.ndarray]:
+        given_shared = _normalised(laws.sum(axis=2) + LEAST_SHARE * noise)
+        return [_towards(noise, given_shared, step) for step in RIVAL_STEPS]
+
+    components = [(_normalised(own), _normalised(noise), False)]
+    # At its floor, mld's rival wins equally cheaply in every direction; with faint signals, nearly so do the
+    # others'. Above its floor it needs rare symbols, and has separate minima as the others do.
+    nearest = minimisers(model, Mld(), kept)[0]
+    components += product(salient_steps(nearest.laws), [_normalised(noise)], (True, False))
+    if not (decoder.scores_information and nearest.cost <= 1.001 * mld_floor(split)):
+        for minimiser in minimisers(model, decoder, kept):
+            components += product(salient_steps(minimiser.laws), rival_steps(minimiser.laws), [False])
+    salient, noise_laws, spread = map(np.array, zip(*components, strict=True))
+    return Rival(kept=len(kept), alike=alike, salient=salient, noise=noise_laws, spread=spread)
 
 
 def _towards(law: np.ndarray, target: np.ndarray, step: float) -> np.ndarray:
     """A step along the line between square roots, on which sampling noise is the same everywhere."""
-    moved = np.maximum(np.sqrt(law) + step * (np.sqrt(target) - np.sqrt(law)), 0) ** 2
-    moved = np.where(law > 0, np.maximum(moved, LEAST_SHARE * law), 0)
-    return moved / moved.sum(axis=-1, keepdims=True)
+    moved = np.maximum(np.sqrt(law) + step * (on_grid(np.sqrt(target)) - np.sqrt(law)), 0) ** 2
+    return _normalised(np.where(law > 0, np.maximum(moved, LEAST_SHARE * law), 0))
+
+
+def _normalised(laws: np.ndarray) -> np.ndarray:
+    return laws / laws.sum(axis=-1, keepdims=True)
 
 
 def _strength(own: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from salexp._util.numerics import convex_minimum, log
+from salexp._util.numerics import log
 
 
 def kl(p: ArrayLike, q: ArrayLike) -> np.ndarray:
@@ -40,8 +40,15 @@ def chernoff(p: ArrayLike, q: ArrayLike) -> float:
 
 
 def chernoff_of(log_moment: Callable[[np.ndarray], np.ndarray]) -> float:
-    """The Chernoff information, given t ↦ ln Σ p^t·q^(1−t)."""
-    return max(0.0, -convex_minimum(log_moment, 0, 1))
+    """The Chernoff information, given t ↦ ln Σ p^t·q^(1−t) for an array of t."""
+    from scipy.optimize import minimize_scalar
+
+    # Brent's method never tries the ends, where the minimum can lie if the laws have zeros.
+    least, options = log_moment(np.array([0.0, 1.0])).min(), {"xatol": 1e-9}
+    if np.isfinite(least):
+        inside = minimize_scalar(lambda t: log_moment(np.array([t]))[0], bounds=(0, 1), options=options)
+        least = min(least, inside.fun)
+    return max(0.0, -float(least))
 
 
 def log_blend(p: ArrayLike, q: ArrayLike, t: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import pytest
 from scipy.special import gammaln, logsumexp, xlogy
 
 from salexp.bounds.columns import COLUMNS, bounds, necessary_n, sufficient_n, suggested_n
+from salexp.bounds.floors import floors
 from salexp.bounds.upper import log_shtarkov
 from salexp.estimators.enumeration import exact_log_error
 from salexp.models import families
@@ -61,6 +62,18 @@ def test_worked_upper_bounds():
     assert (f"{row['upper_bound']:.1e}", f"{row['theorem3_bound']:.1e}") == ("5.9e-08", "2.3e-05")
     assert row["theorem3_rate"] / math.exp(-200 * row["exponent"]) == pytest.approx(9)
     assert bounds(reference_model("k1_binary", 1000), 1, named("mld"))["theorem3_from_n"] == 152
+
+
+@pytest.mark.parametrize("decoder", ["mld", "bayes"])
+def test_bounds_rest_on_the_floor_where_the_search_ends_above_it(decoder):
+    model = table_model([0.19, 0.32, 0.47, 0.02], [0.02, 0.17, 0.18, 0.63], [0.02, 0.98], d=3, k=2)
+    floor, n = min(floor.cost for floor in floors(model, named("mld"))), 20_000
+    row = bounds(model, n, named(decoder))
+    assert floor < 0.99 * row["exponent"]
+    log_bound = math.log(2) + 2 * log_shtarkov(n, 8) - n * floor
+    assert row["log10_theorem3_bound"] == pytest.approx(log_bound / math.log(10), rel=1e-12)
+    assert row["log10_upper_bound"] > -n * floor / math.log(10)
+    assert sufficient_n(model, named(decoder), 1e-300) > 300 * math.log(10) / floor
 
 
 def test_worked_lower_bounds():

@@ -7,13 +7,15 @@ from scipy.special import rel_entr, softmax
 
 from salexp.bounds import exponents as module
 from salexp.bounds.exponents import exponents, minimisers
-from salexp.bounds.projection import candidates, mld_floor
+from salexp.bounds.floors import mld_floor
+from salexp.bounds.projection import candidates
 from salexp.bounds.rivals import rivals, union_table
 from salexp.errors import InputError
 from salexp.estimators.enumeration import exact_log_error
 from salexp.models import families
 from salexp.models.divergences import bhattacharyya
 from salexp.models.model import table_model
+from tests.bounds.optimiser import least_costs, random_tables
 from tests.bounds.oracles import awkward_model, plain_score
 from tests.named import DIVERGENCES, named
 from tests.reference import REFERENCE, reference_model
@@ -31,6 +33,41 @@ def test_reference_exponents(name, decoder):
     found = exponents(reference_model(name), named(decoder))
     assert found.by_overlap == pytest.approx(expected, rel=1e-6)
     assert found.least == min(found.by_overlap)
+
+
+def test_mld_finds_the_minimum_that_shares_out_a_rare_symbol():
+    model = table_model([0.19, 0.32, 0.47, 0.02], [0.02, 0.17, 0.18, 0.63], [0.02, 0.98], d=3, k=2)
+    assert exponents(model, named("mld")).least == pytest.approx(0.175364, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("decoder", "alphabet", "k", "models"),
+    [("mld", 2, 2, 40), *((name, *size, 4) for name in DIVERGENCES for size in ((2, 1), (3, 1), (2, 2)))],
+)
+def test_an_independent_optimiser_does_no_better_with_rare_noise(decoder, alphabet, k, models):
+    ratios = []
+    for seed in range(models):
+        tables = random_tables([seed, models], alphabet, k)
+        found = exponents(table_model(*tables, d=2 * k, k=k), named(decoder)).by_overlap
+        ratios += list(np.divide(found, least_costs(*tables, k, decoder, starts=8)))
+    assert max(ratios) < 1 + 1e-4
+    assert np.median(ratios) > 1 - 1e-4
+
+
+@pytest.mark.parametrize("decoder", DIVERGENCES)
+def test_a_faint_signal_has_the_gaussian_exponent(decoder):
+    found = exponents(families.product(9, 1, delta=1e-6), named(decoder))
+    assert found.least / (1e-6**2 / 8) == pytest.approx(1, rel=1e-2)
+
+
+@pytest.mark.parametrize("seed", range(14))
+def test_the_floor_is_the_best_over_t(seed):
+    split = awkward_model(seed, d=4, k=2).salient
+    t = np.geomspace(0.5, 2, 20_001)[:, None]
+    (p, q), affinity = split.sum(axis=2), np.sqrt(split[0] * split[1]).sum(axis=1)
+    matrices = np.stack(np.broadcast_arrays(t * p, affinity, affinity, q / t), axis=-1).reshape(-1, 2, 2, 2)
+    rho = np.linalg.eigvalsh(matrices)[..., -1].sum(axis=1).min() / 2
+    assert mld_floor(split) == pytest.approx(-2 * math.log(rho), abs=1e-7)
 
 
 def test_esd_sym_finds_the_minimum_that_starves_a_cell_of_p():
@@ -127,11 +164,11 @@ def test_a_sweep_solves_each_distinct_problem_once(monkeypatch):
 def test_minimisers_include_every_symmetric_copy(kept):
     model = families.parity(10)
     table = union_table(model, (*kept, *range(2, 4 - len(kept))))
-    found = minimisers(model, named("esd"), kept)
+    found = [minimiser.laws for minimiser in minimisers(model, named("esd"), kept)]
     assert all(laws.shape == table.shape and lead(laws, "esd") > -1e-7 for laws in found)
     costs = np.array([rel_entr(laws, table).sum() for laws in found])
     assert np.isclose(costs, exponents(model, named("esd")).by_overlap[len(kept)]).sum() == 4
-    (best,) = minimisers(model, named("mld"), kept)
+    best = minimisers(model, named("mld"), kept)[0].laws
     assert rel_entr(best, table).sum() == pytest.approx(exponents(model, named("mld")).by_overlap[len(kept)])
 
 

@@ -35,9 +35,64 @@ def test_verdicts(n, verdict):
     assert report(reference_model("k1_binary", 10**12), n, named("mld"))["verdict"] == verdict
 
 
-def test_only_a_bound_without_a_search_is_certified():
-    assert "upper_bound" in report(families.parity(100), 2000, named("mld"))["certified"]
-    assert "upper_bound" in report(families.parity(100), 2000, named("esd"))["numerical"]
+def test_the_asymptotic_conditions_do_not_make_a_verdict():
+    content = report(families.parity(9, 4, delta=0.1), 712, named("mld"))
+    assert (content["verdict"], content["theorem3_applies"], content["upper_bound"]) == ("between", True, 1)
+
+
+@pytest.mark.parametrize(
+    ("model", "n", "decoder", "applies"),
+    [
+        (families.parity(100), 227, "mld", True),
+        (families.parity(100), 225, "mld", False),  # g2 is about 226
+        (families.table(3), 4, "mld", False),  # g1 = 4
+        (families.table(3), 5, "mld", True),
+        (families.parity(100, delta=1), 10**6, "mld", False),  # A3
+        (families.proxy(100, flip=0), 10**6, "mld", False),  # A2
+        (families.parity(100), None, "mld", None),
+        (families.parity(4), 10**6, "mld", None),
+        (families.parity(100), 10**6, "greedy", None),
+        (families.proxy(100), 10**6, "bayes", None),
+    ],
+)
+def test_when_theorem3_applies(model, n, decoder, applies):
+    assert report(model, n, named(decoder))["theorem3_applies"] is applies
+
+
+def test_the_verdict_follows_the_heading():
+    lines = describe(report(families.parity(100), 2000, named("mld"))).splitlines()
+    assert lines[0].startswith("decoder=mld") and lines[1].startswith("Verdict: achievable.")
+
+
+@pytest.mark.parametrize(
+    ("model", "decoder", "kind"),
+    [
+        (families.parity(100), "mld", "certified"),
+        (families.parity(100), "bayes", "certified"),
+        (families.parity(100), "esd", "numerical"),
+        (families.proxy(100), "mld", "numerical"),
+    ],
+)
+def test_only_a_bound_without_a_search_is_certified(model, decoder, kind):
+    content = report(model, 2000, named(decoder))
+    assert {"upper_bound", "theorem3_bound", "theorem3_from_n"} <= set(content[kind])
+    assert "exponent" in content["numerical"]
+    assert not set(content["certified"]) & set(content["numerical"])
+
+
+@pytest.mark.parametrize(
+    ("model", "decoder"),
+    [
+        (families.tree(1000, 3), named("mld")),
+        (families.parity(100, 7), named("esd")),
+        (families.proxy(100), named("bayes")),
+        (families.parity(100), named("esd", 1)),
+    ],
+)
+def test_a_model_without_an_exponent_borrows_none_from_its_sweep(model, decoder):
+    content = report(model, 10**6, decoder, B=0.1)
+    claims = ("B", "g2", "c", "corollary4_rate", "theorem3_applies", "exponent_floor", "upper_bound")
+    assert {key: content[key] for key in claims} == dict.fromkeys(claims)
 
 
 def test_missing_values_are_explained():
