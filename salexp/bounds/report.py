@@ -1,6 +1,7 @@
 """Everything that the theory says about one model and decoder, as plain data."""
 
 import math
+from typing import Any
 
 from salexp.bounds import information
 from salexp.bounds.assumptions import assumptions
@@ -19,7 +20,7 @@ FROM_EXPONENTS = ("exponent", "exponent_by_overlap", "B", "g2", "c", "corollary4
 FROM_UPPER_BOUNDS = ("theorem3_from_n", "theorem3_bound", "upper_bound")
 
 
-def report(model: Model, n: int | None, decoder: Decoder, *, B: float | None = None) -> Report:
+def report(model: Model, n: int | None, decoder: Decoder, *, B: float | None = None) -> dict[str, Any]:
     """The constants, exponents, thresholds and bounds of one model and decoder.
 
     Parameters
