@@ -16,12 +16,32 @@ def log(x: np.ndarray) -> np.ndarray:
 
 
 def on_grid(x: np.ndarray) -> np.ndarray:
-    """`x` to the nearest multiple of 2^−20, which drops the digits on which processors disagree."""
+    """`x` to the nearest multiple of 2^−20, which drops the digits on which processors disagree.
+
+    Parameters
+    ----------
+    x : ndarray
+
+    Examples
+    --------
+    >>> bool(on_grid(np.array(0.1 + 0.2)) == on_grid(np.array(0.3)))
+    True
+    """
     return np.round(x / GRID) * GRID
 
 
 def log_comb(total: int, chosen: int) -> float:
-    """ln C(total, chosen) for a `total` of any size, where differences of lgamma would cancel."""
+    """ln C(total, chosen) for a `total` of any size, where differences of lgamma would cancel.
+
+    Parameters
+    ----------
+    total, chosen : int
+
+    Examples
+    --------
+    >>> round(log_comb(10**100, 2), 2)
+    459.82
+    """
     if chosen > total:
         return -math.inf
     return math.fsum(math.log((total - i) / (i + 1)) for i in range(min(chosen, total - chosen)))
@@ -31,6 +51,16 @@ def least_n(holds: Callable[[int], bool]) -> int | None:
     """The least n ≥ 1 with a property that never lapses once it holds; None if no n has it.
 
     Past 2^50 the answer is rounded up in its 15th digit, since floats resolve no more.
+
+    Parameters
+    ----------
+    holds : callable
+        Whether an n has the property.
+
+    Examples
+    --------
+    >>> least_n(lambda n: n * n > 1000)
+    32
     """
     low, high = 0, 1
     while not holds(high):

@@ -7,7 +7,7 @@ import numpy as np
 
 from salexp.bounds.floors import mld_floor
 from salexp.bounds.projection import candidates, distinct_cells, normalised
-from salexp.bounds.rivals import rivals, union_table
+from salexp.bounds.rivals import kept_by, rivals, union_table
 from salexp.bounds.screening import Candidate, rank
 from salexp.decoders.exhaustive import DivergenceDecoder
 from salexp.errors import InputError
@@ -69,7 +69,7 @@ def exponents(model: Model, decoder: DivergenceDecoder) -> Exponents:
         return no_exponents(model, f"its searches have size {work:.0f}, past a limit of {MAX_EXPONENT_WORK}")
     least: dict[int, float] = {}
     for rival, table in zip(sets, tables, strict=True):
-        overlap = sum(column < model.k for column in rival)
+        overlap = len(kept_by(model, rival))
         least[overlap] = min(_least_cost(table, decoder, model.iid_noise), least.get(overlap, math.inf))
     return Exponents(by_overlap=tuple(map(least.get, range(model.k))), least=min(least.values()))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from salexp.bounds.information import has_table
-from salexp.bounds.rivals import rivals, split_table
+from salexp.bounds.rivals import kept_by, rivals, split_table
 from salexp.decoders.exhaustive import DivergenceDecoder
 from salexp.models.caching import by_rivals, by_table, cached
 from salexp.models.model import Model
@@ -28,7 +28,7 @@ def floors(model: Model, decoder: DivergenceDecoder) -> Counter[Floor]:
     if not (decoder.scores_information and model.iid_noise and has_table(model)):
         return Counter()
     sets = rivals(model, MAX_FLOOR_CELLS // model.alphabet**model.k) or []
-    subsets = ([column for column in rival if column < model.k] for rival in sets)
+    subsets = (kept_by(model, rival) for rival in sets)
     return Counter(Floor(overlap=len(kept), cost=mld_floor(split_table(model, kept))) for kept in subsets)
 
 

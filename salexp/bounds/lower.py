@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from itertools import combinations
 
 import numpy as np
@@ -30,7 +30,8 @@ class LowerBounds:
     log_sets: float  # ln C(d,k)
     entropy: float  # H(P) + H(Q)
     information: float  # d·H(p̄) − H(P) + d·H(q̄) − H(Q)
-    revealed: tuple[tuple[float, float], ...]  # I_1 and ln M, for each number of hidden columns
+    hidden_log_sets: list[float]  # ln M, for each number of hidden columns
+    hidden_informations: list[float]  # I_1, likewise
     renyi_offsets: np.ndarray  # ((α−1)/α)·ln M, for each number of hidden columns and each α
     renyi_slopes: np.ndarray  # ((α−1)/α)·I_α
 
@@ -46,7 +47,8 @@ class LowerBounds:
         """The largest valid bound."""
         with np.errstate(over="ignore"):
             margin = (self.renyi_offsets - float(n) * self.renyi_slopes).max(initial=0.0)
-        return max(self.theorem5(n), -math.expm1(-margin), *(fano(n, *pair) for pair in self.revealed))
+        revealed = map(partial(fano, n), self.hidden_informations, self.hidden_log_sets)
+        return max(self.theorem5(n), -math.expm1(-margin), *revealed)
 
     @property
     def printed_valid(self) -> bool:
@@ -75,7 +77,8 @@ def lower_bounds(model: Model) -> LowerBounds:
         log_sets=log_comb(d, k),
         entropy=float(entropies(model).sum()),
         information=_placement_information(model),
-        revealed=tuple(zip(informations[:, 0].tolist(), log_sets.tolist(), strict=True)),
+        hidden_log_sets=log_sets.tolist(),
+        hidden_informations=informations[:, 0].tolist(),
         renyi_offsets=np.multiply.outer(log_sets, share),
         renyi_slopes=informations[:, 1:] * share,
     )

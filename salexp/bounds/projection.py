@@ -35,18 +35,18 @@ def candidates(table: np.ndarray, decoder: DivergenceDecoder, *, rough: bool = F
     emptied = list(_emptied(table, decoder))
     yield from emptied
     # S has a finite score only if the other class avoids the cells that a denominator lacks.
-    support = table > 0
+    supported = table.copy()
     for denominator in decoder.denominators:
-        support[1 - denominator] &= table[denominator] > 0
-    if not support.any(axis=(1, 2, 3)).all():
+        supported[1 - denominator][table[denominator] == 0] = 0
+    if not supported.any(axis=(1, 2, 3)).all():
         return
     # A cost of ε moves a finite score by about √ε, so nothing beats emptying a very rare cell.
     unbeatable = 1e-10 * min(1.0, own - rival) ** 2 if math.isfinite(own) else 0.0
     if rough:
-        yield from rough_minima(table * support, decoder, _cells(table))
+        yield from rough_minima(supported, decoder, _cells(table))
     elif all(candidate.cost > unbeatable for candidate in emptied):
-        search = _Search(table, support, decoder)
-        for start in _starts(table * support, decoder):
+        search = _Search(table, supported, decoder)
+        for start in _starts(supported, decoder):
             yield from search.descend(start)
 
 
@@ -95,9 +95,9 @@ class _Search:
     form, so nothing is lost.
     """
 
-    def __init__(self, table: np.ndarray, support: np.ndarray, decoder: DivergenceDecoder) -> None:
+    def __init__(self, table: np.ndarray, supported: np.ndarray, decoder: DivergenceDecoder) -> None:
         self.table, self.decoder = table, decoder
-        self.log_truth = log(table * support).reshape(2, -1)
+        self.log_truth = log(supported).reshape(2, -1)
         _, shared, side, _ = table.shape
         c, a, b = np.indices(table.shape[1:]).reshape(3, -1)
         self.cells = shared * side

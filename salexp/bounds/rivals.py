@@ -12,7 +12,18 @@ from salexp.models.model import Model
 
 
 def overlaps(model: Model) -> range:
-    """The numbers of salient columns that a rival can keep."""
+    """The numbers of salient columns that a rival can keep.
+
+    Parameters
+    ----------
+    model : Model
+
+    Examples
+    --------
+    >>> from salexp.models.families import parity
+    >>> overlaps(parity(d=4, k=3))
+    range(2, 3)
+    """
     return range(max(0, 2 * model.k - model.d), model.k)
 
 
@@ -43,6 +54,11 @@ def rivals(model: Model, limit: int, others: Sequence[int] | None = None) -> lis
     return [rival for rival in sets if rival[-1] >= k]
 
 
+def kept_by(model: Model, rival: Sequence[int]) -> list[int]:
+    """The salient columns of a rival."""
+    return [column for column in rival if column < model.k]
+
+
 def informative_columns(model: Model) -> list[int]:
     """Columns outside S among which the rival of largest divergence can be found.
 
@@ -65,14 +81,27 @@ def informative_columns(model: Model) -> list[int]:
 
 
 def split_table(model: Model, kept: Sequence[int]) -> np.ndarray:
-    """P_S and Q_S as ``[class, cell of kept, cell of the other salient columns]``."""
+    """P_S and Q_S as ``[class, cell of kept, cell of the other salient columns]``.
+
+    Parameters
+    ----------
+    model : Model
+    kept : sequence of int
+        Salient columns.
+
+    Examples
+    --------
+    >>> from salexp.models.families import parity
+    >>> split_table(parity(d=9, k=3), [1]).shape
+    (2, 2, 4)
+    """
     order = [*kept, *(column for column in range(model.k) if column not in kept)]
     return model.salient.transpose(0, *np.add(order, 1)).reshape(2, model.alphabet ** len(kept), -1)
 
 
 def union_table(model: Model, rival: Sequence[int]) -> np.ndarray:
     """The laws on S ∪ S′ as ``[class, shared cell, cell of the rest of S, cell of the rest of S′]``."""
-    kept = [column for column in rival if column < model.k]
+    kept = kept_by(model, rival)
     lost = [column for column in range(model.k) if column not in kept]
     gained = [column for column in rival if column >= model.k]
     side = model.alphabet ** len(lost)

@@ -82,7 +82,7 @@ def _iterate(table: np.ndarray, decoder: DivergenceDecoder, points: np.ndarray) 
     for _ in range(STEPS):
         points = on_grid(points)
         slopes = _slopes(decoder, points)
-        gains = (slopes[:, :, 1, :, None, :] - slopes[:, :, 0, :, :, None]) * reached
+        gains = np.where(reached, slopes[:, :, 1, :, None, :] - slopes[:, :, 0, :, :, None], 0)
         # λ moves by orders of magnitude as a cell empties; its product with the largest gain does not.
         scale = np.abs(gains).max(axis=(0, *CELL_AXES)).reshape(log_strength.shape) + TINY
         for _ in range(2):

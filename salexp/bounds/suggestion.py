@@ -1,6 +1,7 @@
 """A rough guess at the sample size that a model needs. It is no bound: it only says where to look."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,13 @@ from salexp.models.model import Model
 FAINTEST = 1e-14
 # Cells that need this many times the rows that the signal needs are not waited for.
 PATIENCE = 30
+
+
+class _Group(NamedTuple):
+    """Rivals that share a rough J."""
+
+    log_rivals: float
+    cost: float
 
 
 def suggested_n(model: Model, decoder: Decoder, error: float) -> int | None:
@@ -64,14 +72,16 @@ def _nats_needed(log_rivals: float, confidence: float, cells: int) -> float:
     return nats + math.sqrt((cells - 2) * union) / 4
 
 
-def _rival_groups(model: Model, decoder: Decoder) -> list[tuple[float, float]]:
-    """ln N and a rough J, for the groups of rivals that usually matter."""
+def _rival_groups(model: Model, decoder: Decoder) -> list[_Group]:
+    """The groups of rivals that usually matter."""
     d, k = model.d, model.k
     if model.iid_noise and has_table(model):
         subsets = [[c for c in range(k) if c != dropped] for dropped in range(k)]
         subsets += [list(range(kept)) for kept in overlaps(model)]
         return [
-            (log_rival_count(model, len(kept)), mld_floor_at(split_table(model, kept), t=1))
+            _Group(
+                log_rivals=log_rival_count(model, len(kept)), cost=mld_floor_at(split_table(model, kept), t=1)
+            )
             for kept in subsets
         ]
     costs = [
@@ -81,13 +91,13 @@ def _rival_groups(model: Model, decoder: Decoder) -> list[tuple[float, float]]:
     weakest = min((cost for cost in costs if cost > FAINTEST), default=0.0)
     if decoder.connected_sets:
         # Only neighbours of S can join a connected set.
-        return [(math.log(1 + len(informative_columns(model))), weakest)]
-    groups = [(math.log(k * (d - k)), weakest)]
+        return [_Group(log_rivals=math.log(1 + len(informative_columns(model))), cost=weakest)]
+    groups = [_Group(log_rivals=math.log(k * (d - k)), cost=weakest)]
     eta = assumptions(model).eta
     if eta and math.isfinite(eta):
         # A stand-in whose signal lies at an angle θ to the true column's has J smaller by 1 − cos θ.
         lost = eta / salient_kl(model) * sum(costs) / max(weakest, FAINTEST)
-        groups.append((0.0, weakest * (1 - math.sqrt(max(0.0, 1 - lost)))))
+        groups.append(_Group(log_rivals=0.0, cost=weakest * (1 - math.sqrt(max(0.0, 1 - lost)))))
     return groups
 
 

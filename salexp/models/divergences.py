@@ -12,6 +12,16 @@ def kl(p: ArrayLike, q: ArrayLike) -> np.ndarray:
     """D(p‖q) = Σ p·ln(p/q), which is +∞ where q misses a cell of p.
 
     It is summed as Σ p·ln(p/q) − p + q, whose terms are never negative and so cannot cancel.
+
+    Parameters
+    ----------
+    p, q : array_like
+        Laws on the last axis.
+
+    Examples
+    --------
+    >>> kl([0.5, 0.5], [[0.25, 0.75], [1, 0]]).round(4).tolist()
+    [0.1438, inf]
     """
     p, q = np.asarray(p, dtype=float), np.asarray(q, dtype=float)
     gap = p - q
@@ -22,7 +32,20 @@ def kl(p: ArrayLike, q: ArrayLike) -> np.ndarray:
 
 
 def js(p: ArrayLike, q: ArrayLike, share: float = 0.5) -> np.ndarray:
-    """Jensen-Shannon: π·D(p‖m) + (1−π)·D(q‖m), with m = πp + (1−π)q and π = `share`."""
+    """Jensen-Shannon: π·D(p‖m) + (1−π)·D(q‖m), with m = πp + (1−π)q and π = `share`.
+
+    Parameters
+    ----------
+    p, q : array_like
+        Laws on the last axis.
+    share : float
+        The fraction of all rows that are drawn from p.
+
+    Examples
+    --------
+    >>> float(js([1, 0], [0, 1]).round(4))
+    0.6931
+    """
     mixture = share * np.asarray(p) + (1 - share) * np.asarray(q)
     return share * kl(p, mixture) + (1 - share) * kl(q, mixture)
 
@@ -35,7 +58,17 @@ def bhattacharyya(p: ArrayLike, q: ArrayLike) -> np.ndarray:
 
 
 def chernoff(p: ArrayLike, q: ArrayLike) -> float:
-    """The Chernoff information −min over t in [0, 1] of ln Σ p^t·q^(1−t), for one pair of laws."""
+    """The Chernoff information −min over t in [0, 1] of ln Σ p^t·q^(1−t), for one pair of laws.
+
+    Parameters
+    ----------
+    p, q : array_like
+
+    Examples
+    --------
+    >>> round(chernoff([0.9, 0.1], [0.1, 0.9]), 4)
+    0.5108
+    """
     return chernoff_of(lambda t: np.logaddexp.reduce(log_blend(p, q, t), axis=-1))
 
 
