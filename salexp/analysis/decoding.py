@@ -137,7 +137,7 @@ def _checked_seconds(data: Dataset, k: int, decoder: Decoder) -> float:
     size = SearchSize(alphabet=typical, d=d, k=k, rows=rows)
     decoder.check(size, _WAY_OUT)
     work = decoder.work(size)
-    check_memory(work.bytes, f"d={d} columns", _WAY_OUT)
+    check_memory(work.bytes(), f"d={d} columns", _WAY_OUT)
     if isinstance(decoder, ExhaustiveDecoder):
         _check_largest_table(data, k)
     return work.seconds + 5e-3 if isinstance(decoder, PythonDecoder) else work.seconds

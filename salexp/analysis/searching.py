@@ -202,7 +202,7 @@ class _OneSet(Searcher):
     def _chosen(self, sample: Packed, rows: np.ndarray) -> Found:
         """The decoder's set with its own score, or else with its mutual information."""
         if isinstance(self.decoder, CompiledDecoder):
-            kernel, chosen = self.decoder.compiled(sample, self.k, self.halt), np.zeros((1, self.k), np.int64)
+            kernel, chosen = self.decoder.prepared(sample, self.k, self.halt), np.zeros((1, self.k), np.int64)
             decode_sample(kernel, sample, self.keys, chosen)
             columns, score = self.order[chosen[0]].tolist(), self.decoder.last_score(kernel)
         elif isinstance(self.decoder, PythonDecoder):

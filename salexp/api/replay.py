@@ -10,7 +10,7 @@ import numpy as np
 from salexp._util.keys import Key, Settings, read
 from salexp._util.parameters import Index, show
 from salexp.api.plot import OUT
-from salexp.decoders.costs import check_memory
+from salexp.decoders.costs import SearchSize, check_memory
 from salexp.errors import InputError
 from salexp.estimators.cell import Cell
 from salexp.estimators.registry import METHODS
@@ -22,8 +22,7 @@ if TYPE_CHECKING:
     from salexp.estimators.trials import Trial
 
 KEYS = {"row": Key(Index, 0), "trial": Key(Index | Literal["first_error"], "first_error"), "out": OUT}
-BYTES_PER_VALUE = 11  # of the rows, unpacked and as text
-BYTES_PER_COLUMN = 200  # of its name
+BYTES_PER_TEXT = 200  # Python's own, for each row and each column's name
 
 
 def replay(settings: Settings) -> dict[str, Any]:
@@ -57,7 +56,10 @@ def replay(settings: Settings) -> dict[str, Any]:
 
 
 def replay_bytes(cell: Cell) -> int:
-    return cell.method.bytes(cell) + cell.model.d * (cell.rows * BYTES_PER_VALUE + BYTES_PER_COLUMN)
+    size = SearchSize(alphabet=cell.model.alphabet, d=cell.model.d, k=cell.model.k, rows=cell.rows)
+    return (
+        cell.method.bytes(cell) + size.d * size.unpacked_column_bytes + (size.d + size.rows) * BYTES_PER_TEXT
+    )
 
 
 def _stored_row(out: Path, row: int) -> dict[str, Any]:

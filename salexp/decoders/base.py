@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Protocol
 import numpy as np
 
 from salexp._util.parameters import Within
+from salexp.decoders import compiled
 from salexp.decoders.costs import SearchSize, Work, check_candidates
 from salexp.models.model import Model
 
 if TYPE_CHECKING:
-    from salexp.decoders.compiled.scores import Score
     from salexp.decoders.exhaustive import DivergenceDecoder
-    from salexp.kernels.packed import Packed
 
 Smoothing = Annotated[float, Within(0, 1e6)]
 
@@ -62,7 +61,9 @@ class Kernel(Protocol):
     @property
     def halt(self) -> np.ndarray: ...
 
-    def decode(self, sample: "Packed", known: "Packed", keys: np.ndarray, chosen: np.ndarray) -> None: ...
+    def decode(
+        self, sample: "compiled.Packed", known: "compiled.Packed", keys: np.ndarray, chosen: np.ndarray
+    ) -> None: ...
 
 
 class CompiledDecoder(Decoder):
@@ -71,15 +72,18 @@ class CompiledDecoder(Decoder):
     # Whether its kernel can decode 64 trials at once, one a lane.
     across_trials: ClassVar[bool] = False
 
-    @abstractmethod
-    def compiled_score(self, n_p: int, n_q: int, model: Model | None) -> "Score":
-        """The score that it gives a table of counts."""
+    def compiled_score(self, n_p: int, n_q: int, model: Model | None) -> "compiled.Score":
+        """The score that it gives a table of counts: by default, the mutual information with the class."""
+        return compiled.scores.information_score(n_p, n_q)
 
     @abstractmethod
-    def kernel(self, sample: "Packed", k: int, score: "Score", halt: np.ndarray) -> Kernel:
+    def kernel(self, sample: "compiled.Packed", k: int, score: "compiled.Score", halt: np.ndarray) -> Kernel:
         """Its kernel, with scratch arrays for samples of this shape."""
 
-    def compiled(self, sample: "Packed", k: int, halt: np.ndarray, model: Model | None = None) -> Kernel:
+    def prepared(
+        self, sample: "compiled.Packed", k: int, halt: np.ndarray, model: Model | None = None
+    ) -> Kernel:
+        """The kernel that decodes `sample`."""
         score = self.compiled_score(sample.n_p, sample.n_q, model)
         # A sample of counts has k = 1, where every decoder is a search over single columns.
         if sample.counted:
@@ -96,16 +100,13 @@ class PythonDecoder(Decoder):
     """A decoder in plain Python, which is handed each trial's rows and runs in worker processes."""
 
     def work(self, size: SearchSize) -> Work:
-        return Work(size=size, tables=size.d, bytes_per_column=size.rows * (size.alphabet + 2))
+        return Work(size=size, tables=size.d, bytes_per_column=size.unpacked_column_bytes)
 
     @abstractmethod
     def choose(self, x: np.ndarray, y: np.ndarray, k: int, tie_key: int) -> Iterable[int]:
         """k column numbers, given the rows of P and of Q as ``[row, column]`` and a seed for ties."""
 
 
-def search_kernel(sample: "Packed", k: int, score: "Score", halt: np.ndarray) -> Kernel:
+def search_kernel(sample: "compiled.Packed", k: int, score: "compiled.Score", halt: np.ndarray) -> Kernel:
     """The kernel that tries every k-set."""
-    from salexp.decoders.compiled.exhaustive import search_for
-    from salexp.decoders.compiled.leaders import leaders_for
-
-    return search_for(sample, score, leaders_for(k), halt)
+    return compiled.exhaustive.search_for(sample, score, compiled.leaders.leaders_for(k), halt)

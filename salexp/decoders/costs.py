@@ -25,6 +25,11 @@ class SearchSize(NamedTuple):
         """The 32-bit words in one bit plane."""
         return self.rows // 32 + 2
 
+    @property
+    def unpacked_column_bytes(self) -> int:
+        """The memory to turn one column's bits into wide integers or text."""
+        return self.rows * (self.alphabet * 5 // 4 + 10)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Work:
@@ -51,12 +56,15 @@ class Work:
         cells = self.strata * alphabet**self.counted_columns * self.readings
         return 1e-9 * (0.17 * cells + 0.014 * words * (alphabet - 1) ** self.counted_columns)
 
-    @property
-    def bytes(self) -> int:
-        size = self.size
-        planes = (size.d // 64 + 1) * (size.alphabet - 1) + 1
-        words = planes * (size.words + 4 * self.strata) * self.copies
-        return words * BYTES_PER_WORD_OF_LANES + size.d * self.bytes_per_column
+    def bytes(self, across_trials: bool = False) -> int:
+        """The memory for one data set or, across trials, for 64."""
+        size, cells = self.size, self.strata * self.size.alphabet**self.counted_columns
+        blocks = size.d if across_trials else size.d // 64 + 1
+        words = (size.words * self.strata if across_trials else size.words) + 2 * self.strata
+        planes = (blocks * (size.alphabet - 1) + 1) * words * self.copies
+        tables = 2 * (blocks * size.alphabet * self.strata + cells)
+        weights = 72 * self.readings * cells
+        return (planes + tables) * BYTES_PER_WORD_OF_LANES + weights + size.d * self.bytes_per_column
 
 
 def check_candidates(decoder: str, work: Work, way_out: str) -> None:

@@ -1,17 +1,14 @@
 """The paper's exhaustive search on the empirical KL divergence, one way and both ways."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from salexp.decoders import compiled
 from salexp.decoders.base import Smoothing
 from salexp.decoders.exhaustive import DivergenceDecoder
 from salexp.models.divergences import kl
 from salexp.models.model import Model
-
-if TYPE_CHECKING:
-    from salexp.decoders.compiled.scores import Score
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,10 +26,8 @@ class Esd(DivergenceDecoder):
         ratio = laws[0] / laws[1]
         return np.array([np.log(ratio), 1 - ratio])
 
-    def compiled_score(self, n_p: int, n_q: int, model: Model | None) -> "Score":
-        from salexp.decoders.compiled.scores import kl_score
-
-        return kl_score(n_p, n_q, self.smoothing)
+    def compiled_score(self, n_p: int, n_q: int, model: Model | None) -> "compiled.Score":
+        return compiled.scores.kl_score(n_p, n_q, self.smoothing)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,7 +45,5 @@ class SymmetricEsd(DivergenceDecoder):
         ratio = laws / laws[::-1]
         return np.log(ratio) + 1 - ratio[::-1]
 
-    def compiled_score(self, n_p: int, n_q: int, model: Model | None) -> "Score":
-        from salexp.decoders.compiled.scores import symmetric_kl_score
-
-        return symmetric_kl_score(n_p, n_q, self.smoothing)
+    def compiled_score(self, n_p: int, n_q: int, model: Model | None) -> "compiled.Score":
+        return compiled.scores.symmetric_kl_score(n_p, n_q, self.smoothing)

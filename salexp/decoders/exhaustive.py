@@ -2,17 +2,14 @@
 
 import math
 from abc import abstractmethod
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
+from salexp.decoders import compiled
 from salexp.decoders.base import CompiledDecoder, Kernel, search_kernel
 from salexp.decoders.costs import SearchSize, Work
 from salexp.models.model import Model, table_cells
-
-if TYPE_CHECKING:
-    from salexp.decoders.compiled.scores import Score
-    from salexp.kernels.packed import Packed
 
 BLOCK_CELLS = 1 << 15
 
@@ -40,7 +37,7 @@ class ExhaustiveDecoder(CompiledDecoder):
         super().check(size, way_out)
         table_cells(size.alphabet, size.k)
 
-    def kernel(self, sample: "Packed", k: int, score: "Score", halt: np.ndarray) -> Kernel:
+    def kernel(self, sample: "compiled.Packed", k: int, score: "compiled.Score", halt: np.ndarray) -> Kernel:
         return search_kernel(sample, k, score, halt)
 
     @abstractmethod

@@ -1,18 +1,12 @@
 """Forward selection."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from salexp.decoders import compiled
 from salexp.decoders.base import CompiledDecoder, Kernel
 from salexp.decoders.costs import SearchSize, Work
-from salexp.decoders.mld import Mld
-from salexp.models.model import Model
-
-if TYPE_CHECKING:
-    from salexp.decoders.compiled.scores import Score
-    from salexp.kernels.packed import Packed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,14 +19,11 @@ class Greedy(CompiledDecoder):
         strata = _most_strata(size.alphabet, size.k, size.rows)
         return Work(size=size, tables=size.d * size.k, strata=strata, copies=3)
 
-    def compiled_score(self, n_p: int, n_q: int, model: Model | None) -> "Score":
-        return Mld().compiled_score(n_p, n_q, model)
-
-    def kernel(self, sample: "Packed", k: int, score: "Score", halt: np.ndarray) -> Kernel:
-        from salexp.decoders.compiled.baselines import greedy_for
-
+    def kernel(self, sample: "compiled.Packed", k: int, score: "compiled.Score", halt: np.ndarray) -> Kernel:
         alphabet = int(np.diff(sample.first_plane).max()) + 1
-        return greedy_for(sample, k, _most_strata(alphabet, k, sample.n_p + sample.n_q), score, halt)
+        return compiled.baselines.greedy_for(
+            sample, k, _most_strata(alphabet, k, sample.n_p + sample.n_q), score, halt
+        )
 
 
 def _most_strata(alphabet: int, k: int, rows: int) -> int:

@@ -8,6 +8,7 @@ from salexp.decoders.base import CompiledDecoder, PythonDecoder
 from salexp.decoders.costs import BYTES_PER_WORD_OF_LANES, SearchSize, check_memory
 from salexp.errors import InputError
 from salexp.estimators.cell import Problem
+from salexp.models.model import MAX_TABLE_CELLS
 
 MAX_ROWS = 10**7
 MAX_BYTES_ACROSS_TRIALS = 24 << 20
@@ -28,9 +29,14 @@ def trial_seconds(problem: Problem) -> float:
 
 def trial_bytes(problem: Problem) -> int:
     """The memory for drawing and decoding one data set."""
-    size = _search_size(problem)
-    nodes = len(problem.model.nodes) * size.alphabet * size.words * BYTES_PER_WORD_OF_LANES
-    return problem.decoder.work(size).bytes + nodes
+    model, size = problem.model, _search_size(problem)
+    nodes = len(model.nodes) * (size.alphabet - 1) * size.words * BYTES_PER_WORD_OF_LANES
+    coins = 100 * min(size.alphabet**size.k, MAX_TABLE_CELLS)
+    if model.drawn_as_counts(problem.rows):
+        # Alias tables, for three laws and each split: two, or past the first split one a digit of the rows.
+        table = 24 * (10 * math.isqrt(max(problem.n, problem.n_q)) + 62)
+        coins = 3 * table * (2 + 54 * (size.alphabet - 2))
+    return problem.decoder.work(size).bytes(across_trials(problem)) + nodes + coins
 
 
 def check_simulation(problem: Problem, bytes_for: Callable[[Problem], int], way_out: str) -> None:
@@ -38,7 +44,7 @@ def check_simulation(problem: Problem, bytes_for: Callable[[Problem], int], way_
     if (rows := max(problem.n, problem.n_q)) > MAX_ROWS:
         raise InputError(f"{show(rows)} rows in a class are past the limit of {MAX_ROWS:.0e}; lower n")
     problem.decoder.check(_search_size(problem), way_out)
-    check_memory(bytes_for(problem), f"d={show(problem.model.d)} columns", way_out)
+    check_memory(bytes_for(problem), f"{problem.rows} rows of d={show(problem.model.d)} columns", way_out)
 
 
 def _search_size(problem: Problem) -> SearchSize:

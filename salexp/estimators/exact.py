@@ -8,6 +8,7 @@ import numpy as np
 
 from salexp._util.numerics import least_n
 from salexp._util.parameters import show
+from salexp.decoders.costs import check_memory
 from salexp.decoders.exhaustive import ExhaustiveDecoder
 from salexp.estimators.base import TAIL, Columns, Method, Tally, rate_columns
 from salexp.estimators.cell import Cell, Problem, Stop
@@ -15,7 +16,7 @@ from salexp.estimators.enumeration import exact_log_error
 
 MAX_PAIRS = 27_000_000
 MAX_PAIR_CELLS = 110_000_000
-BYTES_PER_PAIR = 56
+BYTES_PER_PAIR, BYTES_PER_TYPE_CELL = 28, 48
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,13 +69,18 @@ class Exact(Method):
         return None
 
     def check_size(self, problem: Problem, way_out: str) -> None:
-        """The limit on n in `lacks` keeps it within the limit on memory."""
+        if problem.model.d > 1:
+            check_memory(self.bytes(problem), f"the tables of {problem.rows} rows", "lower n")
 
     def seconds_per_trial(self, problem: Problem) -> float:
         return 2e-7 * _pairs(problem.model.alphabet, problem.rows // 2, problem.rows // 2)
 
     def bytes(self, problem: Problem) -> int:
-        return BYTES_PER_PAIR * _pairs(problem.model.alphabet, problem.n, problem.n_q)
+        alphabet = problem.model.alphabet
+        types = _pairs(alphabet, problem.n, 0) + _pairs(alphabet, 0, problem.n_q)
+        return (
+            BYTES_PER_PAIR * _pairs(alphabet, problem.n, problem.n_q) + BYTES_PER_TYPE_CELL * alphabet * types
+        )
 
     def default_trials(self, problem: Problem) -> int:
         return 1

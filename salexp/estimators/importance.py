@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -99,6 +99,8 @@ class Importance(Method):
     name = "importance"
     tally = Weights
     stop_keys = ("max_trials", "relative_error")
+    # Raise this with any change to the tables that a seed gives, which `proposals` and `minimisers` decide.
+    versions: ClassVar = {"proposal": 2}
 
     def lacks(self, problem: Problem) -> str | None:
         model, rows = problem.model, max(problem.n, problem.n_q)

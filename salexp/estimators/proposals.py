@@ -25,8 +25,6 @@ from salexp.models.caching import by_laws, by_table, cached
 from salexp.models.divergences import js
 from salexp.models.model import Model, rounded
 
-# Raise this with any change to the tables that a seed gives, which `minimisers` decides too.
-PROPOSAL_VERSION = 2
 # How far towards a minimiser each side is moved. At finite n, and more so at large d, the likeliest error is
 # not at the minimiser itself. With 0 in both, the true law is in the mixture and every weight is bounded.
 SALIENT_STEPS = (0, 0.35, 0.7, 1, 1.3, 1.6, 2)

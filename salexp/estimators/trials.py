@@ -40,7 +40,7 @@ def simulate(cell: Cell, first: int, count: int, max_errors: int | None, halt: n
     sampler = sampler_for(model, cell.n, cell.n_q, cell.stream, across_trials(cell))
     missed = np.zeros(count, np.uint16 if model.k < 2**16 else np.uint32)
     if isinstance(cell.decoder, CompiledDecoder):
-        decoder = cell.decoder.compiled(sampler.sample, model.k, halt, model)
+        decoder = cell.decoder.prepared(sampler.sample, model.k, halt, model)
         chosen = np.zeros((LANES, model.k), np.int64)
         ran = _run_trials(sampler, decoder, first, max_errors or -1, chosen, missed)
     else:
@@ -63,7 +63,7 @@ def replay(cell: Cell, number: int, halt: np.ndarray) -> Trial:
 def _one_trial(cell: Cell, sampler: Sampler, number: int, halt: np.ndarray) -> Trial:
     k = cell.model.k
     if isinstance(cell.decoder, CompiledDecoder):
-        decoder = cell.decoder.compiled(sampler.sample, k, halt, cell.model)
+        decoder = cell.decoder.prepared(sampler.sample, k, halt, cell.model)
         chosen = np.zeros((LANES, k), np.int64)
         _run_trials(sampler, decoder, number, -1, chosen, np.zeros(1, np.uint16))
         x, y = drawn_rows(sampler)

@@ -9,7 +9,7 @@ import hashlib
 import re
 from pathlib import Path
 
-PACKAGE = Path(__file__).resolve().parents[1]
+from salexp._util.resources import PACKAGE
 
 # Patterns, since parsing the files would take longer than loading a kernel.
 _COMPILED = re.compile(rb"\n(?:from|import) (?:numba|salexp\.kernels)\b")

@@ -14,15 +14,15 @@ from salexp._util.parameters import Names
 from salexp.errors import InputError, unknown
 from salexp.plots.frames import is_numeric, values_in
 from salexp.plots.view import MEASURES, View
-from salexp.storage.columns import NAMES, RESULTS, SIZE_FOLLOWING_N, sort_key
+from salexp.storage.columns import NAMES, RESULTS, SIZE_FOLLOWING_N, VERSIONS, sort_key
 
 PHASE_FROM = 5  # values on each of two axes
 MAX_PHASE_CELLS = 2_000_000
 MAX_PANELS = 12
 _OWN_SCALE = ("part", "family", "regime")  # their curves are hard to compare on one pair of axes
 _LEADING = (*_OWN_SCALE, "decoder", "method", "k", "d", "n")
-_NO_AXIS = ("seed", "family.seed", "stream", "stop.")
-_SAME_MODEL = ("decoder", "method", "seed", "stop.", "stream")
+_NO_AXIS = ("seed", "family.seed", *VERSIONS, "stop.")
+_SAME_MODEL = ("decoder", "method", "seed", "stop.", *VERSIONS)
 _SAMPLE_SIZES = ("n", "theta", "regime.theta")  # one axis under three names
 
 

@@ -23,6 +23,8 @@ RESULTS = (*MEASURED, *MAIN_BOUNDS, *DETAILS)
 SIZE_FOLLOWING_N = {name: regime.growing for name, regime in REGIMES.items() if regime.growing}
 # The values of the `method` column whose rates have no sampling error.
 EXACT_METHODS = tuple(name for name, method in METHODS.items() if method.is_exact)
+# Columns that give the version of a cell's random draws, where a table holds several.
+VERSIONS = ("stream", *(key for method in METHODS.values() for key in method.versions))
 
 
 def sort_key(value: object) -> tuple[int, float | str]:

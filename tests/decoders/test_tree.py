@@ -31,7 +31,7 @@ def solve(parents, nodes, edges, k, key=0):
 
 def decoded(name, x, y, k, alphabets, smoothing=0.0, key=0):
     sample, order = pack(x, y, alphabets)
-    decoder = named(name, smoothing).compiled(sample, k, np.zeros(1, np.uint8))
+    decoder = named(name, smoothing).prepared(sample, k, np.zeros(1, np.uint8))
     chosen = np.zeros((1, k), np.int64)
     decode_sample(decoder, sample, np.array([key], np.uint64), chosen)
     return order[chosen[0]], decoder, order
