@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salexp.kernels.compiling import inline, kernel, spliced, step
+from salexp.kernels.compiling import inline, kernel, step
 from salexp.kernels.lanes import LANE_NUMBERS, LANES, Lanes, lane_array, load, repeat, store, widen
 from salexp.kernels.packed import Packed, alphabet_of, empty, rows_showing, unpack
 from salexp.kernels.random import draw, skip, uniform
@@ -161,7 +161,7 @@ def _shuffle(order: np.ndarray, key: np.uint64, places: np.ndarray) -> None:
         order[i], order[places[i]] = i, places[i]
 
 
-@spliced
+@inline
 def _draw_noise(sampler: Sampler, lane: int) -> None:
     """Each column has its own stretch of a trial's stream, so both layouts get the same data."""
     sample = sampler.sample

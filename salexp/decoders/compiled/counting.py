@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salexp.kernels.compiling import inline, spliced, step
+from salexp.kernels.compiling import inline, step
 from salexp.kernels.lanes import ALL_LANES, LANES, Lanes, load, popcount, repeat, store
 from salexp.kernels.packed import WORD, Packed, alphabet_of, lane_of, pick, rows_showing
 
@@ -155,7 +155,7 @@ def split(
     return Strata(planes=out.planes, words=out.words, first_word=out.first_word[: segments + 1])
 
 
-@spliced
+@inline
 def _copy_rows(
     sample: Packed,
     strata: Strata,
