@@ -178,3 +178,16 @@ def test_a_store_of_format_1_opens_whole(shell):
     # While the stream's version stands, a seed must keep giving these trials.
     again = shell.table("study=old/config.yaml").merge(stored, on="cell").query("method_x == 'plain'")
     assert len(again) and again.trials_x.tolist() == again.trials_y.tolist()
+
+
+def test_a_store_of_format_1_resumes_but_never_mixes_two_proposals(shell, monkeypatch):
+    shutil.copytree(Path(__file__).with_name("format_1"), "out")
+    stored, started, perform = pd.read_csv("out/results.csv"), [], Run.perform
+    monkeypatch.setattr(Run, "perform", lambda run, halt: started.append(run) or perform(run, halt))
+    resumed = shell.table("study=out/config.yaml")
+    assert {run.cell.method.name for run in started} == {"importance"} and started[0].first == 0
+    pd.testing.assert_frame_equal(resumed, shell.table("study=out/config.yaml", out="fresh"))
+    shell("merge from=out out=all pool=true")
+    weighted = pd.read_csv("all/results.csv").query("method == 'importance'")
+    assert weighted.proposal.tolist() == [1, 2]
+    assert weighted.trials.iloc[0] == stored.query("method == 'importance'").trials.item()
