@@ -24,7 +24,7 @@ from salexp.kernels.packed import Packed, fill, pack, stacked
 from salexp.models.divergences import js
 from salexp.tables.dataset import Dataset
 
-TASK_SECONDS = 0.05
+SPAN_SECONDS = 0.05
 _Result = TypeVar("_Result")
 # A sample with its rows dealt afresh, and which rows of the data those are: P's first, then Q's.
 _Permuted = tuple[Packed, np.ndarray]
@@ -93,8 +93,8 @@ class Searcher(ABC):
 
     def _spans(self, parts: int, seconds: float) -> list[range]:
         """Cut `parts`, which take that long in all, into tasks."""
-        tasks = math.ceil(seconds / TASK_SECONDS)
-        if self.jobs != 1 and seconds >= TASK_SECONDS / 2:
+        tasks = math.ceil(seconds / SPAN_SECONDS)
+        if self.jobs != 1 and seconds >= SPAN_SECONDS / 2:
             tasks *= 4 * self.jobs
         tasks = min(tasks, parts)
         return [range(*ends) for ends in pairwise(parts * i // tasks for i in range(tasks + 1))]

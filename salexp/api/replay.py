@@ -37,7 +37,7 @@ def replay(settings: Settings) -> dict[str, Any]:
     number = _trial_number(cell, options["trial"], row, int(stored["trials"]), int(stored["errors"]))
     from salexp.estimators import trials
 
-    trial = trials.replay(cell, number, np.zeros(1, np.uint8))
+    trial = trials.redraw(cell, number, np.zeros(1, np.uint8))
     stem = f"replay/row{row}_trial{number}"
     content = {
         "trial": number,

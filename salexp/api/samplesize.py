@@ -30,15 +30,15 @@ from salexp.planning.values import values_of
 
 GROUPS = (FAMILY, DECODER, BACKEND)
 TARGET = Key(OpenFraction, 0.05)
-OPTIONS = {
+SEARCH_KEYS = {
     "method": Key(Literal[(AUTO, *METHODS)], AUTO),
     **dict.fromkeys(("max_n", "stop.max_errors", "stop.max_trials"), Key(Count | Literal["auto"], AUTO)),
     "jobs": JOBS,
 }
-KEYS = {"target": TARGET, **{key: CELL_KEYS[key] for key in ("d", "k", "ratio", "seed")}, **OPTIONS}
+KEYS = {"target": TARGET, **{key: CELL_KEYS[key] for key in ("d", "k", "ratio", "seed")}, **SEARCH_KEYS}
 
 # Each n is looked at several times, so a look must be surer than the 95% that the interval claims.
-TAIL = 0.004
+LOOK_TAIL = 0.004
 FIRST_ERRORS, FEWEST_ERRORS, MOST_ERRORS = 10, 40, 1600
 COMFORTABLE_SECONDS, LONGEST_SECONDS = 6, 150  # for one n, by the cost model
 ROUNDING_ONLY = 1e24  # laws that need more rows than this differ by rounding error
@@ -47,8 +47,10 @@ ROUNDING_ONLY = 1e24  # laws that need more rows than this differ by rounding er
 def samplesize(settings: Settings, folders: tuple[Path, ...] = ()) -> list[Columns]:
     """One answer for each combination of the swept keys."""
     check_keys(settings, KEYS, GROUPS)
-    options, engine = read(settings, OPTIONS), Engine(settings)
-    sweep = Sweep.of(with_decoder({k: v for k, v in settings.items() if k not in OPTIONS}, "mld"), folders)
+    options, engine = read(settings, SEARCH_KEYS), Engine(settings)
+    sweep = Sweep.of(
+        with_decoder({k: v for k, v in settings.items() if k not in SEARCH_KEYS}, "mld"), folders
+    )
     targets = values_of("target", settings.get("target", TARGET.default), TARGET.annotation)
     bad_points, questions = BadPoints(), []
     with engine, Progress("searching") as progress:
@@ -222,7 +224,7 @@ class _Question:
                 cell, stop=Stop(max_trials=trials, max_errors=errors, relative_error=errors**-0.5)
             )
             self.engine.finish([job], self.progress)
-            rate = job.tally.columns(self.model.k, TAIL)
+            rate = job.tally.columns(self.model.k, LOOK_TAIL)
             if side_of(rate, self.target) is not Side.UNSURE or errors == most_errors:
                 return rate
             errors = min(3 * errors, most_errors)

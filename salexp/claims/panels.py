@@ -16,7 +16,7 @@ _CORNERS = np.array([[0, 0], [1, 0], [0.5, 3**0.5 / 2]])  # a law on three symbo
 _GREY = "#bbbbbb"
 
 
-def subsets(sheet: Sheet, rows: pd.DataFrame) -> None:
+def draw_subsets(sheet: Sheet, rows: pd.DataFrame) -> None:
     """The divergences of every subset of columns, against its size."""
     titles = {"kl": "KL divergence (nats)", "chernoff": "Chernoff inf. (nats)"}
     sizes = rows.groupby("size")["size"]
@@ -33,7 +33,7 @@ def subsets(sheet: Sheet, rows: pd.DataFrame) -> None:
     sheet.legend(axes.lines)
 
 
-def exponents(sheet: Sheet, rows: pd.DataFrame) -> None:
+def draw_exponents(sheet: Sheet, rows: pd.DataFrame) -> None:
     """Each decoder's exponent against k, beside the cost of an empty cell."""
     axes = _log_curves(sheet, rows, x="k", y="exponent", hue="decoder", title="exponent B (nats per row)")
     costs = rows.drop_duplicates("k").sort_values("k")
@@ -42,7 +42,7 @@ def exponents(sheet: Sheet, rows: pd.DataFrame) -> None:
     sheet.legend(axes.lines)
 
 
-def agreement(sheet: Sheet, rows: pd.DataFrame) -> None:
+def draw_agreement(sheet: Sheet, rows: pd.DataFrame) -> None:
     """How often two decoders disagree as P nears Q, along each path of sample sizes."""
     sizes = rows.groupby("path")["n"].agg(lambda n: "–".join(map(str, sorted({n.min(), n.max()}))))
     rows = rows.assign(path=[f"n {path}, {sizes[path]}" for path in rows["path"]])
@@ -51,7 +51,7 @@ def agreement(sheet: Sheet, rows: pd.DataFrame) -> None:
     sheet.legend([*axes.lines, legend_line(**INTERVAL)])
 
 
-def timing(sheet: Sheet, rows: pd.DataFrame) -> None:
+def draw_timing(sheet: Sheet, rows: pd.DataFrame) -> None:
     """Each decoder's time, against the size that was swept."""
     swept = max(("d", "k", "n"), key=lambda size: rows[size].nunique())
     sheet.text(", ".join(f"{size} = {rows[size].iloc[0]}" for size in ("n", "d", "k") if size != swept))
@@ -59,7 +59,7 @@ def timing(sheet: Sheet, rows: pd.DataFrame) -> None:
     sheet.legend(axes.lines)
 
 
-def simplex(sheet: Sheet, rows: pd.DataFrame) -> None:
+def draw_simplex(sheet: Sheet, rows: pd.DataFrame) -> None:
     """Two laws on three symbols, and the paths between them that the two decoders measure."""
     row = rows.iloc[0]
     p, q, w = (np.array([row[f"{name}{i}"] for i in range(3)]) for name in "pqw")
@@ -109,4 +109,10 @@ def _log_curves(sheet: Sheet, rows: pd.DataFrame, *, x: str, y: str, hue: str, t
     return axes
 
 
-PANELS = {draw.__name__: draw for draw in (subsets, exponents, agreement, timing, simplex)}
+PANELS = {
+    "subsets": draw_subsets,
+    "exponents": draw_exponents,
+    "agreement": draw_agreement,
+    "timing": draw_timing,
+    "simplex": draw_simplex,
+}

@@ -85,7 +85,7 @@ def agreement(cells: list[Cell]) -> Rows:
 
     Of the grid of δ by n it takes the least n at every δ, and the diagonal on which n rises as δ falls.
     """
-    from salexp.estimators.trials import replay
+    from salexp.estimators.trials import redraw
 
     pairs: dict[tuple[Any, int], list[Cell]] = {}
     for cell in cells:
@@ -97,7 +97,7 @@ def agreement(cells: list[Cell]) -> Rows:
     halt, found = np.zeros(1, np.uint8), {}
     for point in dict.fromkeys(paths["growing"] + paths["fixed"]):
         trials = pairs[point][0].stop.max_trials
-        differ = sum(len({replay(c, i, halt).decoded for c in pairs[point]}) > 1 for i in range(trials))
+        differ = sum(len({redraw(c, i, halt).decoded for c in pairs[point]}) > 1 for i in range(trials))
         found[point] = Counts(trials=trials, errors=differ).columns(0)
         del found[point]["mean_overlap"]
     return [

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
-from salexp._util.keys import Settings
+from salexp._util.keys import Key, Settings, read
 from salexp.api.run import GROUPS
 from salexp.cli.studies import find_study, load_member, load_study
 from salexp.errors import InputError
@@ -26,12 +26,16 @@ TEXT_KEYS |= {*_FILE_KEYS, *(f"family.{key}" for key in _FILE_KEYS), "family._ta
 LIST_KEYS = {"from", "include", "exclude", "only", "family.include", "family.exclude"}
 LIST_KEYS |= {"view.where", "view.hue", "view.panel", "view.bounds"}
 
+# The command line's own key, for the verbs that print an answer.
+FORMAT_KEY = {"format": Key(Literal["text", "json"], "text")}
+
 
 @dataclass
 class Command:
     settings: Settings = field(default_factory=dict)
     folders: tuple[Path, ...] = ()  # where the user's own configs and plug-ins are
     show_config: bool = False
+    as_json: bool = False
 
 
 def parse(arguments: list[str]) -> Command:
@@ -54,6 +58,8 @@ def parse_for(arguments: list[str], keys: Iterable[str], groups: Sequence[Group]
         return key in names or key.partition(".")[0] in names
 
     command.settings = {key: value for key, value in command.settings.items() if concerns_verb(key)}
+    command.as_json = read(command.settings, FORMAT_KEY)["format"] == "json"
+    command.settings.pop("format", None)
     return command
 
 

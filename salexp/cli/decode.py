@@ -6,25 +6,24 @@ PLINK's .raw. The decoder is mld unless given. The ranking and a picture of the 
 
 from typing import Any
 
-from salexp.api import decode
-from salexp.cli.config import parse_for
-from salexp.cli.output import FORMAT, print_json, wants_json
+from salexp.api.decode import GROUPS, DecodedFiles, decode_files
+from salexp.api.decode import KEYS as DECODE_KEYS
+from salexp.cli.config import FORMAT_KEY, parse_for
+from salexp.cli.output import print_json
 
-GROUPS = decode.GROUPS
-KEYS = decode.KEYS | FORMAT
+KEYS = DECODE_KEYS | FORMAT_KEY
 
 
 def main(arguments: list[str]) -> None:
     command = parse_for(arguments, KEYS, GROUPS)
-    as_json = wants_json(command.settings)
-    found = decode.decode_files(command.settings, command.folders)
-    if as_json:
+    found = decode_files(command.settings, command.folders)
+    if command.as_json:
         print_json(_content(found))
     else:
         _print_text(found)
 
 
-def _content(found: decode.DecodedFiles) -> dict[str, Any]:
+def _content(found: DecodedFiles) -> dict[str, Any]:
     best, data, decoder = found
     content = {key: value for key, value in vars(best).items() if key != "columns"}
     content["runners_up"] = [{"subset": subset, "score": score} for subset, score in best.runners_up]
@@ -32,7 +31,7 @@ def _content(found: decode.DecodedFiles) -> dict[str, Any]:
     return {**content, "decoder": decoder.name, "classes": data.classes, **sizes}
 
 
-def _print_text(found: decode.DecodedFiles) -> None:
+def _print_text(found: DecodedFiles) -> None:
     best, data, decoder = found
     print(f"best set  {', '.join(best.subset)}")
     print(f"score     {best.score:.10g} nats ({decoder.name})")

@@ -3,28 +3,24 @@
 import json
 import math
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
-from salexp._util.keys import Key, Settings, read
 from salexp._util.parameters import show
 from salexp.api.run import Results
 from salexp.errors import notices
 from salexp.storage.columns import NAMES, RESULTS
 
-FORMAT = {"format": Key(Literal["text", "json"], "text")}
 _SHOWN = ("trials", "errors", "p_error", "ci_low", "ci_high", "theorem3_bound", "theorem5_bound")
 
 
-def wants_json(settings: Settings) -> bool:
-    """Take `format`, which is the command line's own key, out of the settings."""
-    form = read(settings, FORMAT)["format"]
-    settings.pop("format", None)
-    return form == "json"
-
-
-def print_json(content: Any) -> None:
+def print_json(content: object) -> None:
     """Strict JSON, in which an infinity is the string "Infinity"."""
     print(json.dumps(json.loads(json.dumps(content), parse_constant=str), indent=2))
+
+
+def print_json_answers(answers: list[dict[str, Any]]) -> None:
+    """One object, or for a sweep a list."""
+    print_json(answers if len(answers) > 1 else answers[0])
 
 
 def print_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
@@ -52,7 +48,7 @@ def print_results(results: Results) -> None:
     notices.info(f"wrote {', '.join(map(str, results.files))}")
 
 
-def number_text(value: Any, log10: float | None = None) -> str:
+def number_text(value: object, log10: float | None = None) -> str:
     """A cell of a table. A probability too small for a float comes from its logarithm."""
     if log10 is not None and -math.inf < log10 < -300:
         return f"{10 ** (log10 % 1):.3g}e{math.floor(log10)}"

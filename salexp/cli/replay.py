@@ -6,17 +6,16 @@ The files go under <out>/replay.
 
 from salexp._util.parameters import show
 from salexp.api import replay
-from salexp.cli.config import parse_for
-from salexp.cli.output import FORMAT, print_json, wants_json
+from salexp.cli.config import FORMAT_KEY, parse_for
+from salexp.cli.output import print_json
 
-KEYS = replay.KEYS | FORMAT
+KEYS = replay.KEYS | FORMAT_KEY
 
 
 def main(arguments: list[str]) -> None:
-    settings = parse_for(arguments, KEYS).settings
-    as_json = wants_json(settings)
-    content = replay.replay(settings)
-    if as_json:
+    command = parse_for(arguments, KEYS)
+    content = replay.replay(command.settings)
+    if command.as_json:
         print_json(content)
         return
     for key, value in content.items():

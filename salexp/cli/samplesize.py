@@ -5,22 +5,21 @@ The decoder is mld unless given. target, d, k, ratio, seed and the groups' keys 
 """
 
 from salexp.api import samplesize
-from salexp.cli.config import parse_for
-from salexp.cli.output import FORMAT, number_text, print_columns, print_json, wants_json
+from salexp.cli.config import FORMAT_KEY, parse_for
+from salexp.cli.output import number_text, print_columns, print_json_answers
 from salexp.storage.table import distinguishing_keys
 
 GROUPS = samplesize.GROUPS
-KEYS = samplesize.KEYS | FORMAT
+KEYS = samplesize.KEYS | FORMAT_KEY
 _SHOWN = ("target", "n", "n_low", "n_high", "n_necessary", "n_sufficient", "method", "trials")
 _IN_NOTES = ("n_dip", "n_checked", "note")
 
 
 def main(arguments: list[str]) -> None:
     command = parse_for(arguments, KEYS, GROUPS)
-    as_json = wants_json(command.settings)
     answers = samplesize.samplesize(command.settings, command.folders)
-    if as_json:
-        print_json(answers if len(answers) > 1 else answers[0])
+    if command.as_json:
+        print_json_answers(answers)
         return
     swept = [key for key in distinguishing_keys(answers) if key not in (*_SHOWN, *_IN_NOTES)]
     if len({answer["seed"] for answer in answers}) > 1:

@@ -7,21 +7,19 @@ B is then the least exponent over the sweep, and JSON is a list.
 from salexp._util.parameters import show
 from salexp.api import theory
 from salexp.bounds.report import describe
-from salexp.cli.config import parse_for
-from salexp.cli.output import FORMAT, print_json, wants_json
+from salexp.cli.config import FORMAT_KEY, parse_for
+from salexp.cli.output import print_json_answers
 from salexp.storage.table import distinguishing_keys
 
 GROUPS = theory.GROUPS
-KEYS = theory.KEYS | FORMAT
+KEYS = theory.KEYS | FORMAT_KEY
 
 
 def main(arguments: list[str]) -> None:
     command = parse_for(arguments, KEYS, GROUPS)
-    as_json = wants_json(command.settings)
     answers = theory.theory(command.settings, command.folders)
-    if as_json:
-        merged = [answer.names | answer.report for answer in answers]
-        print_json(merged if len(merged) > 1 else merged[0])
+    if command.as_json:
+        print_json_answers([answer.names | answer.report for answer in answers])
         return
     keys = ["family", *distinguishing_keys([answer.names for answer in answers])]
     blocks = []

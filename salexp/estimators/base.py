@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -22,8 +22,12 @@ class Outcome(Protocol):
     def trials(self) -> int: ...
 
 
+Found = TypeVar("Found", bound=Outcome)
+Kept = TypeVar("Kept", bound="Tally")
+
+
 @dataclass(frozen=True, kw_only=True)
-class Tally(ABC):
+class Tally(ABC, Generic[Found]):
     """What a method has found after a cell's first so many trials. Its fields are what the store keeps.
 
     A tally grows only by the next unbroken run of trials, and stops at a place fixed by the trials
@@ -33,7 +37,8 @@ class Tally(ABC):
     trials: int = 0
 
     @abstractmethod
-    def done(self, stop: Stop) -> bool: ...
+    def done(self, stop: Stop) -> bool:
+        """Whether a run under `stop` ends here."""
 
     @abstractmethod
     def within(self, stop: Stop) -> bool:
@@ -44,7 +49,7 @@ class Tally(ABC):
         """A guess, for planning."""
 
     @abstractmethod
-    def extended(self, outcome: Any, stop: Stop) -> Self:
+    def extended(self, outcome: Found, stop: Stop) -> Self:
         """The tally after the next run of trials, or as much of it as `stop` allows."""
 
     @abstractmethod
@@ -56,11 +61,11 @@ class Tally(ABC):
         """The estimate and its interval, by their names in the table."""
 
 
-class Method(ABC):
+class Method(ABC, Generic[Kept]):
     """A way to find a cell's error rate. Its costs depend on sizes alone, never on a clock."""
 
     name: ClassVar[str]
-    tally: ClassVar[type[Tally]]
+    tally: type[Kept]
     # The `stop.*` keys that it heeds.
     stop_keys: ClassVar[tuple[str, ...]] = ()
     # Whether it has no sampling error, and so no seed.
@@ -85,7 +90,8 @@ class Method(ABC):
         """Refuse a problem that it applies to but that is too large, with `way_out` as the advice."""
 
     @abstractmethod
-    def seconds_per_trial(self, problem: Problem) -> float: ...
+    def seconds_per_trial(self, problem: Problem) -> float:
+        """A rough time on one core."""
 
     @abstractmethod
     def bytes(self, problem: Problem) -> int:
@@ -96,7 +102,7 @@ class Method(ABC):
         """What `stop.max_trials=auto` stands for."""
 
     @abstractmethod
-    def advance(self, cell: Cell, first: int, count: int, so_far: Any, halt: np.ndarray) -> Outcome:
+    def advance(self, cell: Cell, first: int, count: int, so_far: Kept, halt: np.ndarray) -> Outcome:
         """Run `count` trials from number `first` on, or fewer if another thread sets ``halt[0]``.
 
         `so_far` is a tally of earlier trials, though not always of all of them.
@@ -118,7 +124,7 @@ class Method(ABC):
         """What the length of a run of trials should be a multiple of."""
         return 1
 
-    def advice(self, cell: Cell, tally: Any) -> str | None:
+    def advice(self, cell: Cell, tally: Kept) -> str | None:
         """A notice for a finished cell that tells little; ``{count}`` stands for the number of such cells."""
         return None
 

@@ -1,7 +1,7 @@
 """`method=exact`: for k = 1 with iid noise, a sum over all the tables that one column can have."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, cast
 
 import numpy as np
@@ -20,7 +20,7 @@ BYTES_PER_PAIR, BYTES_PER_TYPE_CELL = 28, 48
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExactError(Tally):
+class ExactError(Tally["ExactError"]):
     """Its one "trial" is the computation."""
 
     log_error: float | None = None  # None if the decoder never errs
@@ -34,8 +34,8 @@ class ExactError(Tally):
     def trials_left(self, stop: Stop) -> float:
         return 1 - self.trials
 
-    def extended(self, outcome: Self, stop: Stop) -> Self:
-        return outcome
+    def extended(self, outcome: "ExactError", stop: Stop) -> Self:
+        return replace(self, **vars(outcome))
 
     def __add__(self, other: Self) -> Self:
         return self if self.trials else other
@@ -47,7 +47,7 @@ class ExactError(Tally):
         return {**rate_columns(log, log, log), "mean_overlap": k - math.exp(log)}
 
 
-class Exact(Method):
+class Exact(Method[ExactError]):
     name = "exact"
     tally = ExactError
     is_exact = True
@@ -85,7 +85,7 @@ class Exact(Method):
     def default_trials(self, problem: Problem) -> int:
         return 1
 
-    def advance(self, cell: Cell, first: int, count: int, so_far: Tally, halt: np.ndarray) -> ExactError:
+    def advance(self, cell: Cell, first: int, count: int, so_far: ExactError, halt: np.ndarray) -> ExactError:
         log_error = exact_log_error(cell.model, cell.n, cast(ExhaustiveDecoder, cell.decoder), cell.n_q)
         return ExactError(trials=1, log_error=log_error if log_error > -math.inf else None)
 

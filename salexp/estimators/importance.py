@@ -37,7 +37,7 @@ class Batches(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Weights(Tally):
+class Weights(Tally[Batches]):
     """Sums over trials, in units of the largest weight."""
 
     errors: int = 0  # trials with a positive weight
@@ -95,7 +95,7 @@ class Weights(Tally):
         return {**counts, **rates, "relative_error": self.relative_error, "mean_overlap": overlap}
 
 
-class Importance(Method):
+class Importance(Method[Weights]):
     name = "importance"
     tally = Weights
     stop_keys = ("max_trials", "relative_error")
@@ -132,7 +132,7 @@ class Importance(Method):
     def trials_at_once(self, problem: Problem) -> int:
         return BATCH
 
-    def advance(self, cell: Cell, first: int, count: int, so_far: Tally, halt: np.ndarray) -> Batches:
+    def advance(self, cell: Cell, first: int, count: int, so_far: Weights, halt: np.ndarray) -> Batches:
         from salexp.estimators.weighing import weigh
 
         return Batches(weigh(cell, first, count, halt))

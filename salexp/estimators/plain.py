@@ -23,7 +23,7 @@ class Errors(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Counts(Tally):
+class Counts(Tally[Errors]):
     errors: int = 0
     missed: int = 0  # salient columns, in all
     trials_to_last_error: int = 0
@@ -68,7 +68,7 @@ class Counts(Tally):
         return {**counts, **rates, **logs, "mean_overlap": k - self.missed / self.trials}
 
 
-class Plain(Method):
+class Plain(Method[Counts]):
     name = "plain"
     tally = Counts
     stop_keys = ("max_trials", "max_errors")

@@ -55,7 +55,7 @@ def simulate(cell: Cell, first: int, count: int, max_errors: int | None, halt: n
     return Errors(trials=ran, positions=positions.astype(np.int32), missed=missed[positions])
 
 
-def replay(cell: Cell, number: int, halt: np.ndarray) -> Trial:
+def redraw(cell: Cell, number: int, halt: np.ndarray) -> Trial:
     """The trial with that number, counting from 0."""
     return _one_trial(cell, sampler_for(cell.model, cell.n, cell.n_q, cell.stream, False), number, halt)
 

@@ -17,7 +17,7 @@ SET_UP_SECONDS = 3e-4
 MAX_TRIALS_IN_RUN = 1 << 22
 
 
-class Report(NamedTuple):
+class RunReport(NamedTuple):
     """What a worker sends back about a run."""
 
     job: int
@@ -35,10 +35,12 @@ class Run(NamedTuple):
     size: int
     so_far: Tally
 
-    def perform(self, halt: np.ndarray) -> Report:
+    def perform(self, halt: np.ndarray) -> RunReport:
         started = time.perf_counter()
         outcome = self.cell.method.advance(self.cell, self.first, self.size, self.so_far, halt)
-        return Report(job=self.job, first=self.first, outcome=outcome, seconds=time.perf_counter() - started)
+        return RunReport(
+            job=self.job, first=self.first, outcome=outcome, seconds=time.perf_counter() - started
+        )
 
 
 @dataclass(eq=False, kw_only=True)
@@ -80,7 +82,7 @@ class Job:
             own_size = min(size, cell.stop.max_trials - first)
             yield Run(job=index, cell=cell, first=first, size=own_size, so_far=self.tally)
 
-    def take(self, report: Report) -> None:
+    def take(self, report: RunReport) -> None:
         working = max(report.seconds - SET_UP_SECONDS, report.seconds / 4)
         self.measured_pace = working / max(1, report.outcome.trials)
         self.early[report.first] = report.outcome

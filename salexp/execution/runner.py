@@ -16,7 +16,7 @@ import numpy as np
 
 from salexp._util.progress import Progress
 from salexp.errors import RunError
-from salexp.execution.jobs import FIRST_LOOK_SECONDS, SET_UP_SECONDS, Job, Report, Run
+from salexp.execution.jobs import FIRST_LOOK_SECONDS, SET_UP_SECONDS, Job, Run, RunReport
 from salexp.execution.pools import Pool
 
 TASK_SECONDS = 0.15
@@ -53,7 +53,7 @@ def run_jobs(jobs: list[Job], pool: Pool, save: Callable[[list[Job]], None], pro
         save(list(unsaved))
 
 
-def _finished_tasks(jobs: list[Job], pool: Pool, halt: np.ndarray) -> Iterator[list[Report]]:
+def _finished_tasks(jobs: list[Job], pool: Pool, halt: np.ndarray) -> Iterator[list[RunReport]]:
     """Each task's reports, which the caller must pass to their jobs before it asks for more."""
     from joblib import delayed
 
@@ -92,5 +92,5 @@ def _next_wave(jobs: list[Job], waiting: deque[int], workers: int) -> list[list[
     return tasks
 
 
-def _perform(task: list[Run], halt: np.ndarray) -> list[Report]:
+def _perform(task: list[Run], halt: np.ndarray) -> list[RunReport]:
     return [run.perform(halt) for run in task if not halt[0]]

@@ -61,8 +61,9 @@ class Exponential(Regime):
     rate: Positive = 0.4
 
     def sizes(self, given: Sizes) -> Sizes:
-        _check_columns(given.n * self.rate)
-        return given._replace(d=round(math.exp(given.n * self.rate)))
+        log_d = given.n * self.rate
+        _check_columns(log_d)
+        return given._replace(d=round(math.exp(log_d)))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from salexp.plots.arrangement import MAX_PANELS, Arrangement
 from salexp.plots.curves import draw_curves
 from salexp.plots.frames import values_in
-from salexp.plots.labels import describe
+from salexp.plots.labels import label_of
 from salexp.plots.phase import draw_phase
 from salexp.plots.sheet import Sheet
 from salexp.plots.style import LARGE, spread
@@ -24,7 +24,7 @@ def draw_block(sheet: Sheet, arrangement: Arrangement, aspect: float = 0.72) -> 
     sheet.text(_caption(arrangement))
     groups = arrangement.split(arrangement.rows, arrangement.panel)
     shown = spread(list(groups), MAX_PANELS)
-    titles = [describe(arrangement.panel, values) for values in shown]
+    titles = [label_of(arrangement.panel, values) for values in shown]
     draw, stretch = (draw_curves, 1) if arrangement.y in MEASURES else (draw_phase, 1.2)
     grid = sheet.panels(titles, stretch * aspect)
     panels = {axes: groups[values] for axes, values in zip(grid, shown, strict=True)}
@@ -40,5 +40,5 @@ def _caption(arrangement: Arrangement) -> str:
         captioned = name.partition(".")[0] in _CAPTIONED and not name.endswith(".source")
         if captioned and rows[name].nunique(dropna=False) == 1:
             shared[name] = values_in(rows[name][:1])[0]
-    caption = describe(list(shared), list(shared.values()), unnamed=())
+    caption = label_of(list(shared), list(shared.values()), unnamed=())
     return f"{caption}, exact" if rows["method"].isin(EXACT_METHODS).all() else caption

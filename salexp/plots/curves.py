@@ -15,7 +15,7 @@ from salexp._util.parameters import Names, Numbers
 from salexp.plots.arrangement import Arrangement
 from salexp.plots.bound_lines import BOUND_LINES, NONE_KNOWN, bound_label, unguaranteed
 from salexp.plots.frames import is_numeric, log10_of, numbers
-from salexp.plots.labels import describe
+from salexp.plots.labels import label_of
 from salexp.plots.marks import heights, is_limit, row_marks
 from salexp.plots.scales import AxisScale, show_decades
 from salexp.plots.sheet import Sheet
@@ -55,10 +55,10 @@ def draw_curves(sheet: Sheet, arrangement: Arrangement, panels: dict[Axes, pd.Da
             if (series := values[: len(hue)]) in options:
                 x = scale.coordinates(rows)
                 curves.append(_Curve(rows=rows, x=x, options=options[series], named=series in named))
-                drawn[describe(parameters, values)] = rows
+                drawn[label_of(parameters, values)] = rows
         _CurvePanel(axes, scale, arrangement.y).draw(curves, bounds)
 
-    sheet.legend([legend_line(describe(hue, series) or "error rate", **options[series]) for series in named])
+    sheet.legend([legend_line(label_of(hue, series) or "error rate", **options[series]) for series in named])
     sheet.legend(_explanations(drawn, arrangement.y, bounds))
     sheet.note_selection(options, every_series, "series are drawn")
     sheet.note_selection(named, options, "series have names and bounds")

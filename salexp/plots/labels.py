@@ -8,18 +8,18 @@ _SYMBOLS = {"theta": "θ", "regime.theta": "θ", "regime.rate": "R", "regime.gam
 _SELF_EVIDENT = ("part", "family", "decoder", "method")
 
 
-def describe(columns: Sequence[str], values: Sequence[object], unnamed: Sequence[str] = _SELF_EVIDENT) -> str:
+def label_of(columns: Sequence[str], values: Sequence[object], unnamed: Sequence[str] = _SELF_EVIDENT) -> str:
     """As in "mld, d = 100". Empty values and no smoothing go without saying, unless nothing else is left."""
     pairs = list(zip(columns, values, strict=True))
     notable = [pair for pair in pairs if pair[1] is not None and pair != ("decoder.smoothing", 0)]
     words = []
     for column, value in notable or pairs:
         name = "" if column in unnamed else f"{_symbol(column)}\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"
-        words.append(name + value_text(value))
+        words.append(name + label_text(value))
     return ", ".join(words)
 
 
-def value_text(value: object) -> str:
+def label_text(value: object) -> str:
     """1e6 for a round million, and a long text without its middle."""
     if isinstance(value, int | float) and abs(value) >= 1e6 and float(f"{value:.6g}") == float(value):
         return f"{value:.6g}".replace("e+0", "e").replace("e+", "e")

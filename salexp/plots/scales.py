@@ -9,7 +9,7 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import Formatter, Locator, MaxNLocator
 
 from salexp.plots.frames import is_numeric, numbers, values_in
-from salexp.plots.labels import value_text
+from salexp.plots.labels import label_text
 from salexp.plots.style import LARGE, fit_text, spread
 
 _TITLES = {
@@ -90,7 +90,7 @@ class AxisScale:
         if self.categories:
             places = spread(range(len(self.categories)), 7)
             room = 2.4 / len(places)
-            axis.set_ticks(places, [fit_text(value_text(self.categories[i]), room, lines=2) for i in places])
+            axis.set_ticks(places, [fit_text(label_text(self.categories[i]), room, lines=2) for i in places])
         elif self.logarithmic:
             show_decades(axis)
         else:

@@ -10,6 +10,7 @@ from salexp._util.keys import Settings
 from salexp._util.parameters import show
 from salexp.bounds.columns import COLUMNS as THEORY_COLUMNS
 from salexp.estimators.base import Columns, Tally
+from salexp.planning.schema import REGIME
 from salexp.storage.columns import DETAILS, MAIN_BOUNDS, MEASURED, NAMES, RESULTS, sort_key
 from salexp.storage.store import Record
 
@@ -61,7 +62,7 @@ def distinguishing_keys(rows: list[Columns]) -> list[str]:
         for key in row.keys() - {*NAMES, *RESULTS}:
             values[key].add(repr(row[key]))
     # A plot needs the regime, and the part, even when there is only one.
-    usual = {"regime": {"'grid'"}, "ratio": {"1.0"}, "decoder.smoothing": {"0.0"}}
+    usual = {"regime": {repr(REGIME.default)}, "ratio": {"1.0"}, "decoder.smoothing": {"0.0"}}
     shaping = [key for key in values if key in (*usual, "part", "theta") or key.startswith("regime.")]
     kept = {key for key in shaping if values[key] != usual.get(key, {"None"})}
     # A file's path is no concern of the numbers: its digest stands for it.

@@ -15,7 +15,7 @@ from salexp.errors import InputError
 from salexp.tables.dataset import FileFormat
 from salexp.tables.layout import COMMENT, FileLayout, find_layout
 from salexp.tables.names import ROW_NAMES, listed
-from salexp.tables.parsing import ParsedRows, parse
+from salexp.tables.parsing import ParsedRows, parse_rows
 from salexp.tables.rows import data_cells
 from salexp.tables.table import Table
 from salexp.tables.values import MISSING, CellValues
@@ -76,7 +76,7 @@ def _parse_file(file: io.BufferedReader, file_format: FileFormat) -> tuple[FileL
         layout = find_layout(head, file_format)
         rest = iter(lambda: _without_nul(text.read(_BLOCK_CHARACTERS) + text.readline()), "")
         blocks = filter(None, chain(["".join(head[layout.first_line - 1 :])], rest))
-        return layout, parse(blocks, layout.separator, layout.first_line, partial(_check_size, file))
+        return layout, parse_rows(blocks, layout.separator, layout.first_line, partial(_check_size, file))
 
 
 def _first_lines(lines: Iterable[str], skip: int) -> list[str]:

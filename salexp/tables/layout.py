@@ -10,7 +10,7 @@ from salexp.errors import InputError
 from salexp.tables.dataset import SEPARATOR_NAMES, FileFormat
 from salexp.tables.labels import LABEL_NAMES
 from salexp.tables.names import PANDAS_INDEX, ROW_NAMES, folded
-from salexp.tables.parsing import parse
+from salexp.tables.parsing import parse_rows
 from salexp.tables.values import is_number, meaning, tidy
 
 COMMENT = ("##", "# ")
@@ -77,7 +77,7 @@ def find_layout(head: list[str], given: FileFormat) -> FileLayout:
 
 def _rows(text: str, separator: str, first_line: int = 1) -> dict[int, Texts]:
     """The rows that are not blank, by line."""
-    parsed = parse([text], separator, first_line)
+    parsed = parse_rows([text], separator, first_line)
     rows = {line: parsed.texts(row) for row, line in enumerate(parsed.lines[:-1].tolist())}
     return {line: row for line, row in rows.items() if _filled(row)}
 

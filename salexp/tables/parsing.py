@@ -35,7 +35,7 @@ class ParsedRows:
         return [self.spellings[cell] for cell in self.cells[self.starts[row] :][: self.lengths[row]].tolist()]
 
 
-def parse(
+def parse_rows(
     blocks: Iterable[str], separator: str, first_line: int, check: Callable[[int, int], None] | None = None
 ) -> ParsedRows:
     """Parse blocks of whole lines. After each, `check` gets the numbers of cells and spellings so far."""

@@ -98,7 +98,7 @@ def test_fair_ranking_agrees_with_brute_force(seed, k, jobs):
     scores = oracle.all_scores("mld", x, y, k, alphabets)
     tails = {s: -chi2.logsf(480 * score, alphabets[list(s)].prod() - 1) for s, score in scores.items()}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(searching, "TASK_SECONDS", 1e-6 if jobs == 2 else 1)
+        patch.setattr(searching, "SPAN_SECONDS", 1e-6 if jobs == 2 else 1)
         for rank, merits in (("tail", tails), ("score", scores)):
             best = salexp.decode(x, y, k, jobs=jobs, top=5, rank=rank)
             subsets = [best.subset, *(subset for subset, _ in best.runners_up)]

@@ -66,9 +66,9 @@ def test_a_method_allocates_about_what_it_estimates(cell):
     ("d", "n", "alphabet"), [(5000, 500, 2), (300, 500, 120), (10**5, 2, 2), (3, 10**5, 2)]
 )
 def test_a_replay_allocates_about_what_it_estimates(d, n, alphabet):
-    trials.replay(cell_of(parity(3, 1), 3, "mld"), 0, HALT)
+    trials.redraw(cell_of(parity(3, 1), 3, "mld"), 0, HALT)
     cell = cell_of(product(d, 1, alphabet=alphabet), n, "mld")
-    allocated = peak_bytes(lambda: replay._rows_as_csv(trials.replay(cell, 0, HALT)))
+    allocated = peak_bytes(lambda: replay._rows_as_csv(trials.redraw(cell, 0, HALT)))
     assert replay.replay_bytes(cell) / 10 < allocated < 1.15 * replay.replay_bytes(cell)
 
 

@@ -11,7 +11,7 @@ import salexp
 from salexp.bounds.columns import bounds
 from salexp.decoders.registry import DECODERS
 from salexp.estimators.intervals import clopper_pearson
-from salexp.estimators.trials import replay, simulate
+from salexp.estimators.trials import redraw, simulate
 from salexp.models import families
 from tests import oracle
 from tests.named import cell_of, named
@@ -74,7 +74,7 @@ def test_trials_in_bulk_are_the_trials_replayed_and_the_oracle_agrees(decoder, n
     cell = cell_of(model, n, decoder, n_q=n + first % 2 * 40)
     run = simulate(cell, first, 70, None, HALT)
     missed = dict(zip(run.positions.tolist(), run.missed.tolist(), strict=True))
-    trials = [replay(cell, first + i, HALT) for i in range(70)]
+    trials = [redraw(cell, first + i, HALT) for i in range(70)]
     assert [len(set(t.salient) - set(t.decoded)) for t in trials] == [missed.get(i, 0) for i in range(70)]
     scores = oracle.all_scores(decoder, trials[0].x, trials[0].y, k, [alphabet] * model.d, model=model)
     assert trials[0].decoded in oracle.best(scores)[1]
@@ -82,7 +82,7 @@ def test_trials_in_bulk_are_the_trials_replayed_and_the_oracle_agrees(decoder, n
 
 def test_decoders_at_a_point_see_the_same_rows():
     cell = cell_of(families.product(30, 1), 200, "mld")
-    first, *others = (replay(replace(cell, decoder=named(name)), 5, HALT) for name in DECODERS)
+    first, *others = (redraw(replace(cell, decoder=named(name)), 5, HALT) for name in DECODERS)
     for other in others:
         assert np.array_equal(first.x, other.x) and np.array_equal(first.y, other.y)
         assert first.salient == other.salient
