@@ -243,11 +243,11 @@ def test_blocks_may_end_inside_quotes(cells_for_each_category, separator, rows):
     csv.writer(file, delimiter=separator, lineterminator="\n").writerows(rows)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(parsing, "_CELLS_FOR_EACH_CATEGORY", cells_for_each_category)
-        parsed = parsing.parse(file.getvalue().splitlines(keepends=True), separator, first_line=1)
+        parsed = parsing.parse_rows(file.getvalue().splitlines(keepends=True), separator, first_line=1)
     assert [parsed.texts(row) for row in range(len(parsed.starts))] == rows
     assert (parsed.lines[-1], parsed.ends_in_quote) == (file.getvalue().count("\n") + 1, False)
 
 
 def test_an_open_quote_among_digits_stays_text(monkeypatch):
     monkeypatch.setattr(parsing, "_CELLS_FOR_EACH_CATEGORY", 0)
-    assert parsing.parse(["a\n", '"1\n'], "\t", first_line=1).ends_in_quote
+    assert parsing.parse_rows(["a\n", '"1\n'], "\t", first_line=1).ends_in_quote
