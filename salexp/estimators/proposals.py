@@ -30,6 +30,7 @@ from salexp.models.model import Model, rounded
 SALIENT_STEPS = (0, 0.35, 0.7, 1, 1.3, 1.6, 2)
 RIVAL_STEPS = (0.4, 0.7, 1, 1.3)
 LEAST_SHARE = 1e-12
+EMPTY_SHARE = 0.01
 
 
 class Draw(NamedTuple):
@@ -42,7 +43,7 @@ class Draw(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Rival:
-    """One kind of rival, and the components of its proposal. The first is the true law."""
+    """One kind of rival, and the components of its proposal for equal classes. The first is the true law."""
 
     kept: int
     alike: int  # how many choices of the kept columns give these same tables
@@ -56,8 +57,9 @@ class Rival:
 
     def draw(self, rng: np.random.Generator, components: np.ndarray, rows: np.ndarray) -> Draw:
         """One trial from each of `components`, with `rows` in each class."""
-        own = rng.multinomial(rows, self.salient[components]).reshape(-1, *self.noise.shape[1:])
-        other = rng.multinomial(own.sum(axis=3), self.noise[components])
+        salient, noise = _for_rows(self.salient, rows), _for_rows(self.noise, rows)
+        own = rng.multinomial(rows, salient[components]).reshape(-1, *noise.shape[1:])
+        other = rng.multinomial(own.sum(axis=3), noise[components])
         log_spread = np.empty(len(own))
         counts = np.arange(rows.sum() + 1)
         logs = np.log(np.maximum(counts, 1))
@@ -68,7 +70,8 @@ class Rival:
 
     def log_ratios(self, own: np.ndarray, other: np.ndarray, log_spread: np.ndarray) -> np.ndarray:
         """ln of each component's chance of these tables over the true chance, as [trial, component]."""
-        laws = np.hstack([side.reshape(len(side), -1) for side in (self.salient, self.noise)])
+        rows = own[0].sum(axis=(1, 2))
+        laws = np.hstack([_for_rows(side, rows).reshape(len(side), -1) for side in (self.salient, self.noise)])
         logs = np.log(np.maximum(laws, 1e-300))
         counts = np.column_stack([own.reshape(len(own), -1), other.reshape(len(own), -1), log_spread])
         return counts @ np.column_stack([logs - logs[0], self.spread]).T
@@ -127,10 +130,20 @@ def _rival(model: Model, decoder: DivergenceDecoder, kept: tuple[int, ...], alik
     return Rival(kept=len(kept), alike=alike, salient=salient, noise=noise_laws, spread=spread)
 
 
-def _towards(law: np.ndarray, target: np.ndarray, step: float) -> np.ndarray:
+def _towards(law: np.ndarray, target: np.ndarray, step: float | np.ndarray) -> np.ndarray:
     """A step along the line between square roots, on which sampling noise is the same everywhere."""
-    moved = np.maximum(np.sqrt(law) + step * (on_grid(np.sqrt(target)) - np.sqrt(law)), 0) ** 2
+    moved = np.maximum(np.sqrt(law) + step * on_grid(np.sqrt(target) - np.sqrt(law)), 0) ** 2
     return _normalised(np.where(law > 0, np.maximum(moved, LEAST_SHARE * law), 0))
+
+
+def _for_rows(components: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`components` for unequal classes, where the smaller class strays further and the larger one less."""
+    if rows[0] == rows[1]:
+        return components
+    truth, steps = components[0], 2 * rows[::-1] / rows.sum()
+    moved = _towards(truth, components, steps.reshape(2, *[1] * (truth.ndim - 1)))
+    # Half of the way to an empty cell gains nothing.
+    return _normalised(np.where(components < EMPTY_SHARE * truth, components, moved))
 
 
 def _normalised(laws: np.ndarray) -> np.ndarray:
