@@ -71,7 +71,9 @@ class Rival:
     def log_ratios(self, own: np.ndarray, other: np.ndarray, log_spread: np.ndarray) -> np.ndarray:
         """ln of each component's chance of these tables over the true chance, as [trial, component]."""
         rows = own[0].sum(axis=(1, 2))
-        laws = np.hstack([_for_rows(side, rows).reshape(len(side), -1) for side in (self.salient, self.noise)])
+        laws = np.hstack(
+            [_for_rows(side, rows).reshape(len(side), -1) for side in (self.salient, self.noise)]
+        )
         logs = np.log(np.maximum(laws, 1e-300))
         counts = np.column_stack([own.reshape(len(own), -1), other.reshape(len(own), -1), log_spread])
         return counts @ np.column_stack([logs - logs[0], self.spread]).T

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import salexp
 from salexp.estimators.proposals import rivals_of
 from salexp.models import families
 from salexp.models.model import table_model
@@ -55,9 +56,19 @@ def test_the_true_law_comes_first_and_every_component_has_its_support(seed, deco
         assert ((laws > 0) == (laws[0] > 0)).all()
 
 
-def test_each_components_likelihood_ratio_has_mean_one():
+@pytest.mark.parametrize("ratio", [0.25, 3])
+def test_unequal_classes_resolve_in_few_trials(ratio):
+    study = {"family": "product", "k": 1, "d": 10, "n": 600, "ratio": ratio, "bounds": False, "jobs": 1}
+    weighted = salexp.run(study, method="importance", stop={"max_trials": 50_000})
+    exact = salexp.run(study, method="exact")
+    assert (weighted.relative_error <= 0.05).all()
+    assert (np.abs(np.log(weighted.p_error / exact.p_error)) < 4 * weighted.relative_error).all()
+
+
+@pytest.mark.parametrize("rows", [(1, 1), (1, 2)])
+def test_each_components_likelihood_ratio_has_mean_one(rows):
     rival = rivals_of(MODELS[-1], named("mld"))[0]
     trials = 50_000
-    draw = rival.draw(np.random.default_rng(0), np.zeros(trials, int), np.array([1, 1]))
+    draw = rival.draw(np.random.default_rng(0), np.zeros(trials, int), np.array(rows))
     ratios = np.exp(rival.log_ratios(*draw))
     assert (np.abs(ratios.mean(axis=0) - 1) <= 5 * ratios.std(axis=0) / np.sqrt(trials) + 1e-9).all()
