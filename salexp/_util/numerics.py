@@ -18,10 +18,6 @@ def log(x: np.ndarray) -> np.ndarray:
 def on_grid(x: np.ndarray) -> np.ndarray:
     """`x` to the nearest multiple of 2^−20, which drops the digits on which processors disagree.
 
-    Parameters
-    ----------
-    x : ndarray
-
     Examples
     --------
     >>> bool(on_grid(np.array(0.1 + 0.2)) == on_grid(np.array(0.3)))
@@ -32,10 +28,6 @@ def on_grid(x: np.ndarray) -> np.ndarray:
 
 def log_comb(total: int, chosen: int) -> float:
     """ln C(total, chosen) for a `total` of any size, where differences of lgamma would cancel.
-
-    Parameters
-    ----------
-    total, chosen : int
 
     Examples
     --------

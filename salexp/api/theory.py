@@ -33,11 +33,16 @@ def theory(settings: Settings, folders: tuple[Path, ...] = ()) -> list[Answer]:
     places, answers = _places(sweep), []
     for decoder in map(decoder_of, sweep.decoders):
         least: dict[Member, float] = {}
+        unknown: set[Member] = set()
         for place in places:
             if (exponent := report(place.model, None, decoder)["exponent"]) is not None:
                 least[place.family] = min(exponent, least.get(place.family, exponent))
+            elif place.model.k < place.model.d:
+                unknown.add(place.family)
         for place in places:
             found = report(place.model, place.n, decoder, B=least.get(place.family))
+            if found["B"] is not None and place.family in unknown:
+                found["notes"].append("B is the least over the points that have an exponent, not over all.")
             answers.append(Answer(names=place.names, report=found))
     return answers
 

@@ -94,12 +94,6 @@ def bounds(model: Model, n: int, decoder: Decoder) -> dict[str, float | None]:
 def necessary_n(model: Model, target: float) -> int | None:
     """The least n at which ``lower_bound`` is at most `target`; None if the bound rules out every n.
 
-    Parameters
-    ----------
-    model : Model
-    target : float
-        An error probability.
-
     Examples
     --------
     >>> from salexp.models.families import parity
@@ -111,13 +105,6 @@ def necessary_n(model: Model, target: float) -> int | None:
 
 def sufficient_n(model: Model, decoder: Decoder, target: float) -> int | None:
     """The least n from which ``upper_bound`` stays at most `target`; None if there is no such bound or n.
-
-    Parameters
-    ----------
-    model : Model
-    decoder : Decoder
-    target : float
-        An error probability.
 
     Examples
     --------

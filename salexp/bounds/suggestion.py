@@ -42,7 +42,8 @@ def suggested_n(model: Model, decoder: Decoder, error: float) -> int | None:
     --------
     >>> from salexp.decoders.mld import Mld
     >>> from salexp.models.families import parity
-    >>> suggested_n(parity(d=100), Mld(), 0.05)
+    >>> model = parity(d=100)
+    >>> suggested_n(model, Mld(), 0.05)
     348
     """
     if model.k == model.d:

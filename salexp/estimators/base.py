@@ -93,6 +93,10 @@ class Method(ABC, Generic[Kept]):
     def seconds_per_trial(self, problem: Problem) -> float:
         """A rough time on one core."""
 
+    def trials_at_once(self, problem: Problem) -> int:
+        """What the length of a run of trials should be a multiple of."""
+        return 1
+
     @abstractmethod
     def bytes(self, problem: Problem) -> int:
         """The most memory that one worker needs."""
@@ -119,10 +123,6 @@ class Method(ABC, Generic[Kept]):
     @abstractmethod
     def trials_per_error(self, error: float) -> float:
         """How many of its trials tell as much about this error rate as one error in plain trials."""
-
-    def trials_at_once(self, problem: Problem) -> int:
-        """What the length of a run of trials should be a multiple of."""
-        return 1
 
     def advice(self, cell: Cell, tally: Kept) -> str | None:
         """A notice for a finished cell that tells little; ``{count}`` stands for the number of such cells."""

@@ -18,6 +18,8 @@ from salexp.estimators.intervals import log_normal
 # Trials are drawn, and a cell decides whether to stop, this many at a time.
 BATCH = 2048
 MAX_IMPORTANCE_ROWS = 100_000
+# For each cell of S: the tables of a pilot round, and a batch's chances under up to 112 components.
+BYTES_PER_CELL = 7 << 20
 # Short of these, a few trials carry the weight and their spread cannot be trusted.
 MIN_WEIGHTED_ERRORS = 200
 MAX_WEIGHT_SHARE = 0.05
@@ -124,7 +126,7 @@ class Importance(Method[Weights]):
         return trial_seconds(problem) / 3 + 1e-5 + 1e-8 * problem.rows
 
     def bytes(self, problem: Problem) -> int:
-        return trial_bytes(problem)
+        return trial_bytes(problem) + BYTES_PER_CELL * problem.model.alphabet**problem.model.k
 
     def default_trials(self, problem: Problem) -> int:
         return round_budget(60 / self.seconds_per_trial(problem), 10_000, 10**7)

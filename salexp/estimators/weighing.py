@@ -11,11 +11,12 @@ A pilot run, which is then discarded, tunes the mixture's shares; so the estimat
 
 import math
 from dataclasses import dataclass
+from itertools import chain
 from typing import cast
 
 import numpy as np
 
-from salexp._util.numerics import log
+from salexp._util.numerics import log, on_grid
 from salexp.decoders.exhaustive import DivergenceDecoder
 from salexp.decoders.ties import TIE
 from salexp.estimators.cell import Cell
@@ -31,11 +32,11 @@ _PILOT, _TRIALS = range(2)
 
 @dataclass(frozen=True)
 class _Errors:
-    """The trials of one kind of rival that ended in an error."""
+    """Trials of one kind of rival that ended in an error."""
 
     log_weights: np.ndarray
     missed: np.ndarray
-    blame: np.ndarray  # [trial, component]: the chance that each component drew it
+    log_blame: np.ndarray  # [component]: ln of their weights, shared by the chance that it drew them
 
 
 def weigh(cell: Cell, first: int, count: int, halt: np.ndarray) -> list[Weights]:
@@ -45,7 +46,7 @@ def weigh(cell: Cell, first: int, count: int, halt: np.ndarray) -> list[Weights]
         shares = _tuned_shares(cell, halt)
         for start in range(first, first + count, BATCH):
             size = min(BATCH, first + count - start)
-            found = [errors for errors in _batch(cell, shares, size, (_TRIALS, start), halt) if errors]
+            found = chain(*_batch(cell, shares, size, (_TRIALS, start), halt))
             tallies.append(sum(map(_tally, found), Weights(trials=size)))
     except InterruptedError:
         pass
@@ -53,15 +54,15 @@ def weigh(cell: Cell, first: int, count: int, halt: np.ndarray) -> list[Weights]
 
 
 def _tally(errors: _Errors) -> Weights:
-    largest = float(errors.log_weights.max())
+    largest = float(on_grid(errors.log_weights.max()))
     weights = np.exp(errors.log_weights - largest)
-    return Weights(
-        errors=len(weights),
-        log_largest=largest,
-        total=float(weights.sum()),
-        squares=float((weights**2).sum()),
-        missed=float((weights * errors.missed).sum()),
-    )
+    total, squares, missed = _coarse(np.sum([weights, weights**2, weights * errors.missed], axis=1)).tolist()
+    return Weights(errors=len(weights), log_largest=largest, total=total, squares=squares, missed=missed)
+
+
+def _coarse(values: np.ndarray) -> np.ndarray:
+    """`values` to 24 bits, which drops the digits on which processors disagree."""
+    return values.astype(np.float32).astype(float)
 
 
 @cached(lambda cell, halt: cell.key, size=1024)
@@ -75,16 +76,17 @@ def _tuned_shares(cell: Cell, halt: np.ndarray) -> list[np.ndarray]:
     shares, log_errors = even, [np.full(len(part), -np.inf) for part in even]
     for attempt, size in enumerate(PILOT_ROUNDS):
         found = _batch(cell, shares, size, (_PILOT, attempt), halt)
-        for logs, errors in zip(log_errors, found, strict=True):
+        for logs, of_rival in zip(log_errors, found, strict=True):
             logs -= math.log(3)  # earlier rounds had worse shares
-            if errors:
-                top = errors.log_weights.max()
-                np.logaddexp(logs, top + log(np.exp(errors.log_weights - top) @ errors.blame), out=logs)
-        tally = sum(map(_tally, filter(None, found)), Weights())
+            for errors in of_rival:
+                np.logaddexp(logs, errors.log_blame, out=logs)
+        tally = sum(map(_tally, chain(*found)), Weights())
         if any(logs.max() > -np.inf for logs in log_errors):
             # The flattened shares favour runners-up, whose turn may have been unlucky.
             mixed = zip(_normalised(log_errors, 1), _normalised(log_errors, 0.2), even, strict=True)
-            shares = [0.65 * tuned + 0.2 * flattened + 0.15 * untuned for tuned, flattened, untuned in mixed]
+            shares = [_coarse(0.65 * tuned + 0.2 * flat + 0.15 * untuned) for tuned, flat, untuned in mixed]
+            total = sum(part.sum() for part in shares)
+            shares = [part / total for part in shares]
         if attempt and tally.errors and tally.total**2 / tally.squares > PILOT_EFFECTIVE_TRIALS:
             break
     return shares
@@ -103,7 +105,7 @@ def _even_shares(rival: Rival) -> np.ndarray:
 
 def _batch(
     cell: Cell, shares: list[np.ndarray], size: int, name: tuple[int, int], halt: np.ndarray
-) -> list[_Errors | None]:
+) -> list[list[_Errors]]:
     rng = np.random.default_rng([int(cell.stream), *name])
     sizes = rng.multinomial(size, [part.sum() for part in shares]) if len(shares) > 1 else [size]
     rivals = rivals_of(cell.model, _decoder(cell))
@@ -112,9 +114,9 @@ def _batch(
 
 def _errors(
     cell: Cell, rival: Rival, shares: np.ndarray, size: int, rng: np.random.Generator, halt: np.ndarray
-) -> _Errors | None:
+) -> list[_Errors]:
     if not size:
-        return None
+        return []
     components = rng.choice(len(shares), size, p=shares / shares.sum())
     own, other, log_spread = rival.draw(rng, components, np.array([cell.n, cell.n_q]))
     own_scores = _scores(cell, own)
@@ -123,16 +125,25 @@ def _errors(
     reaching, missed = count_rivals(cell, rival.kept, own[hits], other[hits], own_scores[hits], key, halt)
     if halt[0]:
         raise InterruptedError
-    erred = (missed > 0) & (reaching > 0)
-    if not erred.any():
-        return None
-    hits = hits[erred]
-    logs = rival.log_ratios(own[hits], other[hits], log_spread[hits]) + np.log(shares)
+    erred, found = np.flatnonzero((missed > 0) & (reaching > 0)), []
+    # A batch at a time, since a pilot round's trials by all the components could take gigabytes.
+    for first in range(0, len(erred), BATCH):
+        some = erred[first : first + BATCH]
+        trials = hits[some]
+        logs = rival.log_ratios(own[trials], other[trials], log_spread[trials]) + np.log(shares)
+        found.append(_weighed(logs, rival.log_count(cell.model) - np.log(reaching[some]), missed[some]))
+    return found
+
+
+def _weighed(logs: np.ndarray, log_values: np.ndarray, missed: np.ndarray) -> _Errors:
+    """Each trial's value over its chance under the mixture, whose terms are e^``logs[trial, component]``."""
     top = logs.max(axis=1)
-    blame = np.exp(np.maximum(logs - top[:, None], -200))
-    mixture = blame.sum(axis=1)
-    log_weights = rival.log_count(cell.model) - top - np.log(mixture * reaching[erred])
-    return _Errors(log_weights=log_weights, missed=missed[erred], blame=blame / mixture[:, None])
+    terms = np.exp(np.maximum(logs - top[:, None], -200))
+    mixture = terms.sum(axis=1)
+    log_weights = log_values - top - np.log(mixture)
+    largest = log_weights.max()
+    log_blame = largest + log((np.exp(log_weights - largest) / mixture) @ terms)
+    return _Errors(log_weights=log_weights, missed=missed, log_blame=log_blame)
 
 
 def _scores(cell: Cell, tables: np.ndarray) -> np.ndarray:

@@ -60,10 +60,6 @@ def bhattacharyya(p: ArrayLike, q: ArrayLike) -> np.ndarray:
 def chernoff(p: ArrayLike, q: ArrayLike) -> float:
     """The Chernoff information −min over t in [0, 1] of ln Σ p^t·q^(1−t), for one pair of laws.
 
-    Parameters
-    ----------
-    p, q : array_like
-
     Examples
     --------
     >>> round(chernoff([0.9, 0.1], [0.1, 0.9]), 4)

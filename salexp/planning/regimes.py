@@ -52,32 +52,46 @@ class Grid(Regime):
         return given
 
 
+class GrowingD(Regime):
+    """What the regimes in which d follows from n share."""
+
+    growing = "d"
+
+    @abstractmethod
+    def log_d(self, n: int) -> float: ...
+
+    def d(self, n: int) -> int:
+        return round(math.exp(self.log_d(n)))
+
+    def sizes(self, given: Sizes) -> Sizes:
+        if (log_d := self.log_d(given.n)) > MAX_LOG_D:
+            raise InputError(f"d=e^{log_d:.4g} is past the limit of 1e300; lower n or the regime's parameter")
+        return given._replace(d=self.d(given.n))
+
+
 @dataclass(frozen=True, kw_only=True)
-class Exponential(Regime):
+class Exponential(GrowingD):
     """d = e^(n·rate), rounded."""
 
     name = "exponential"
-    growing = "d"
     rate: Positive = 0.4
 
-    def sizes(self, given: Sizes) -> Sizes:
-        log_d = given.n * self.rate
-        _check_columns(log_d)
-        return given._replace(d=round(math.exp(log_d)))
+    def log_d(self, n: int) -> float:
+        return n * self.rate
 
 
 @dataclass(frozen=True, kw_only=True)
-class Polynomial(Regime):
+class Polynomial(GrowingD):
     """d = n^gamma, rounded."""
 
     name = "polynomial"
-    growing = "d"
     gamma: Positive = 1.0
 
-    def sizes(self, given: Sizes) -> Sizes:
-        _check_columns(self.gamma * math.log(given.n))
-        power = int(self.gamma) if self.gamma.is_integer() else self.gamma
-        return given._replace(d=round(given.n**power))
+    def log_d(self, n: int) -> float:
+        return self.gamma * math.log(n)
+
+    def d(self, n: int) -> int:
+        return n ** int(self.gamma) if self.gamma.is_integer() else round(n**self.gamma)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -119,11 +133,6 @@ class GrowingK(Regime):
     def sizes(self, given: Sizes) -> Sizes:
         most = (1 - self.epsilon) * math.log(given.n) / (2 * math.log(given.alphabet))
         return given._replace(k=max(1, math.ceil(most - 1e-12) - 1))
-
-
-def _check_columns(log_d: float) -> None:
-    if log_d > MAX_LOG_D:
-        raise InputError(f"d=e^{log_d:.4g} is past the limit of 1e300; lower n or the regime's parameter")
 
 
 REGIMES: dict[str, type[Regime]] = {

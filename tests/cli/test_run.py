@@ -219,5 +219,11 @@ def test_a_bad_study_is_refused(shell, text, cause):
     assert cause in shell("run study=study.yaml", status=2)
 
 
+def test_b_says_when_it_leaves_points_out(shell):
+    small, large = shell.json("theory family=parity k=2,9 decoder=mld")
+    assert small["B"] == small["exponent"] and "not over all" in small["notes"][-1]
+    assert large["B"] is None
+
+
 def test_k_grows_over_the_default_range(shell):
     assert set(shell.table("regime=growing_k d=12 decoder=mld stop.max_trials=5").k) >= {1, 2, 3}
