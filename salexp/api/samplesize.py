@@ -48,9 +48,8 @@ def samplesize(settings: Settings, folders: tuple[Path, ...] = ()) -> list[Colum
     """One answer for each combination of the swept keys."""
     check_keys(settings, KEYS, GROUPS)
     options, engine = read(settings, SEARCH_KEYS), Engine(settings)
-    sweep = Sweep.of(
-        with_decoder({k: v for k, v in settings.items() if k not in SEARCH_KEYS}, "mld"), folders
-    )
+    swept = {key: value for key, value in settings.items() if key not in SEARCH_KEYS}
+    sweep = Sweep.of(with_decoder(swept, "mld"), folders)
     targets = values_of("target", settings.get("target", TARGET.default), TARGET.annotation)
     bad_points, questions = BadPoints(), []
     with engine, Progress("searching") as progress:
@@ -79,11 +78,9 @@ class _Question:
     progress: Progress
 
     def __post_init__(self) -> None:
-        self.model, self.decoder, self.ratio = (
-            self.curve.at(1).model,
-            decoder_of(self.member),
-            self.choice["ratio"],
-        )
+        self.model = self.curve.at(1).model
+        self.decoder = decoder_of(self.member)
+        self.ratio = self.choice["ratio"]
         self.rates: dict[int, Columns] = {}
         if self._method(1).lacks(self._problem(1)):
             check_method(self._method(1), self._problem(1))
@@ -92,10 +89,8 @@ class _Question:
         necessary = necessary_n(self.model, self.target)
         found: Columns = dict.fromkeys([*Crossing._fields, "n_checked", "note", "method"])
         if necessary is None or necessary > ROUNDING_ONLY:
-            necessary, found["note"] = (
-                None,
-                "no n will do: P and Q do not differ enough for any decoder to find S",
-            )
+            found["note"] = "no n will do: P and Q do not differ enough for any decoder to find S"
+            necessary = None
         else:
             try:
                 # The bound is for equal classes, and so speaks of the larger one.
@@ -105,13 +100,10 @@ class _Question:
             except InputError as error:
                 found["note"] = f"not simulated: {error}"
         names = {key: value for key, value in self.curve.at(1).settings.items() if key not in ("n", "regime")}
-        names |= self.member.settings | {
-            "ratio": self.ratio,
-            "seed": self.choice["seed"],
-            "target": self.target,
-        }
+        names |= self.member.settings | {"ratio": self.ratio, "seed": self.choice["seed"]}
         return {
             **names,
+            "target": self.target,
             **found,
             "n_necessary": necessary if self.ratio == 1 else None,
             "n_sufficient": self._sufficient if self.ratio == 1 else None,
@@ -137,7 +129,7 @@ class _Question:
             errors=self._affordable_errors,
             measure=self._measure,
             is_exact=lambda n: self._method(n).is_exact,
-            can_check=self._can_check,
+            can_check=lambda n: self._can_check(n, guess),
             rates=self.rates,
         )
         crossing = search.find(least=least, guess=guess, most=most, horizon=horizon)
@@ -153,12 +145,12 @@ class _Question:
         methods = self._methods_used(crossing.n_low - 1, crossing.n_high)
         return {**crossing._asdict(), "n_checked": last, "note": "; ".join(notes) or None, "method": methods}
 
-    def _horizon(self, guess: int) -> int:
+    def _horizon(self, guess: int) -> float:
         """The n past which the error will not climb: by the upper bound, or as rare cells have filled."""
         if self._sufficient:
-            return math.ceil(self._sufficient / min(1, self.ratio))
+            return self._sufficient / min(1, self.ratio)
         rarest = float(self.model.noise[self.model.noise > 0].min()) ** min(self.model.k, 2)
-        return math.ceil(max(10 * guess, 30 / max(rarest, 1e-300)) / min(1, self.ratio))
+        return max(10 * guess, 30 / max(rarest, 1e-300)) / min(1, self.ratio)
 
     def _dip_note(self, dip: int, n: int) -> str:
         peak = max((m for m in self.rates if dip < m < n), key=lambda m: self.rates[m].get("p_error", 0))
@@ -183,15 +175,14 @@ class _Question:
     def _seconds(self, n: int, errors: int) -> float:
         """The time in which the rate at n, if it is near the target, gets as sure as by that many errors."""
         method = self._method(n)
-        return method.seconds_per_trial(self._problem(n)) * max(
-            1, errors * method.trials_per_error(self.target)
-        )
+        trials = max(1, errors * method.trials_per_error(self.target))
+        return trials * method.seconds_per_trial(self._problem(n))
 
-    def _can_check(self, n: int) -> bool:
-        return (
-            applies(self._method(n), self._problem(n))
-            and self._seconds(n, FIRST_ERRORS) <= COMFORTABLE_SECONDS
-        )
+    def _can_check(self, n: int, guess: int) -> bool:
+        """A check may cost what an n near the answer does, or more if a bound will end the checks."""
+        near = self._seconds(guess, self._affordable_errors(guess))
+        allowed = max(near, COMFORTABLE_SECONDS if self._sufficient else 1)
+        return applies(self._method(n), self._problem(n)) and self._seconds(n, FIRST_ERRORS) <= allowed
 
     def _check_cost(self, n: int) -> None:
         check_method(self._method(n), self._problem(n))
@@ -206,9 +197,8 @@ class _Question:
         """How many errors to wait for, if the rate at n is too close to call."""
         if self.options["stop.max_errors"] != AUTO:
             return self.options["stop.max_errors"]
-        return int(
-            min(max(COMFORTABLE_SECONDS / self._seconds(n, FEWEST_ERRORS), 1) * FEWEST_ERRORS, MOST_ERRORS)
-        )
+        affordable = FEWEST_ERRORS * COMFORTABLE_SECONDS / self._seconds(n, FEWEST_ERRORS)
+        return int(min(max(affordable, FEWEST_ERRORS), MOST_ERRORS))
 
     def _measure(self, n: int) -> Columns:
         """Triple the trials until the rate is clearly on one side, so that they gather near the answer."""

@@ -49,13 +49,14 @@ class CrossingSearch:
     can_check: Callable[[int], bool]  # whether a mere check at n is affordable
     rates: dict[int, Columns] = field(default_factory=dict)
 
-    def find(self, *, least: int, guess: int, most: int, horizon: int) -> Crossing | None:
+    def find(self, *, least: int, guess: int, most: int, horizon: float) -> Crossing | None:
         """The crossing from `least` to `most`, if any, after checking the rates up to `horizon`."""
         if not self._climb(min(guess, most), most, horizon):
             return None
         n = min(self.rates)
         while n > least:
-            n = max(n // 2, least)
+            # Below a rate that is above the target, only a dip remains to be seen.
+            n = max(math.floor(n / (2 if self._low > n else RUNG)), least)
             self._side(n)
         self._narrow()
         if self.is_exact(self._high):
@@ -82,7 +83,7 @@ class CrossingSearch:
         last_doubt = max(self._on(Side.ABOVE, Side.UNSURE), default=0)
         return min(n for n in self.rates if n > last_doubt)
 
-    def _climb(self, n: int, most: int, horizon: int) -> bool:
+    def _climb(self, n: int, most: int, horizon: float) -> bool:
         """Walk up the ladder, and say whether it ends below the target."""
         while True:
             if self._side(n) is not Side.BELOW:
