@@ -87,3 +87,11 @@ def test_nothing_is_simulated_when_the_necessary_n_is_past_the_limit(shell, keys
     answer = shell.json(f"samplesize family=parity d=10 {keys}")
     assert (answer["n"], answer["trials"]) == (None, 0)
     assert "every decoder needs at least" in answer["note"]
+
+
+def test_a_lucky_small_n_is_no_answer_when_the_error_is_high_at_max_n(shell):
+    keys = "family=sparse family.M=0.002 k=2 d=10 decoder=esd"
+    early, late = shell.table(keys, "n=9,3000", "bounds=false").p_error
+    assert early < 0.1 and late > 0.5
+    answer = shell.json(f"samplesize {keys} target=0.1 max_n=3000")
+    assert answer["n"] is None and "no n up to max_n=3000" in answer["note"]
