@@ -13,7 +13,7 @@ JOBS = Key(Annotated[int, Within(-4096, 4096)] | None)
 def cores(jobs: int | None = None) -> int:
     """As in joblib, -1 is all cores and -2 all but one. Under Slurm, all means those of the task."""
     if jobs == 0:
-        raise InputError("jobs=0 must be at least 1, or -1 for all cores")
+        raise InputError("jobs=0 must be at least 1, or -1 for all cores, or -2 for all but one")
     if jobs is not None and jobs > 0:
         return jobs
     from joblib import cpu_count

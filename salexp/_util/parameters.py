@@ -95,11 +95,12 @@ def convert(key: str, value: Any, annotation: Any) -> Any:
     try:
         return _adapter(annotation).validate_python(value)
     except ValidationError as errors:
-        error = errors.errors()[0]  # of a union, what its first member says
+        error, *others = errors.errors()  # one for each member of a union
     if error["type"] == "literal_error":
         raise unknown(key, value, get_args(annotation))
     demand = error.get("ctx", {}).get("error") or _DEMANDS.get(error["type"], f"is wrong: {error['msg']}")
-    raise InputError(f"{key}={show(value)} {demand}")
+    words = [other["ctx"]["expected"] for other in others if other["type"] == "literal_error"]
+    raise InputError(", or ".join([f"{key}={show(value)} {demand}", *words]))
 
 
 @cache

@@ -32,7 +32,7 @@ def merge(settings: Settings) -> Results:
     store = Store(out)
     store.add([record for source in sources for record in Store(source).records()])
     records = store.records()
-    refresh_bounds(records)
+    store.add(refresh_bounds(records))
     frame = frame_of(stored_rows(records, options["pool"]))
     if unfinished := int((frame["status"] == "partial").sum()):
         notices.warning(f"{unfinished} of the {len(frame)} cells are unfinished, and have status=partial")
@@ -40,6 +40,8 @@ def merge(settings: Settings) -> Results:
     study = studies[0] if len(studies) == 1 else None
     # A store can hold more than its last study, which then does not describe the table.
     config = study if described == {record.key for record in records} else None
+    if studies and config is None:
+        notices.info("no one study gives this table, so it has no config.yaml")
     table = write_results(out, frame, config)
     plots = save_plot(frame, flatten(study or {}), out, table) if options["plot"] else []
     return Results(frame=frame, files=[out / TABLE, *plots])

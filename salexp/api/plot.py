@@ -9,7 +9,7 @@ from salexp.errors import InputError
 from salexp.planning.parts import flatten, overridden, parts_of
 from salexp.plots.drawing import draw_parts, render
 from salexp.plots.view import VIEW_KEYS, View
-from salexp.storage.ledger import refresh_bounds
+from salexp.storage.ledger import refresh_bounds, with_current_bounds
 from salexp.storage.results import PLOT, read_config, read_results, table_bytes, write_beside
 from salexp.storage.store import Store
 from salexp.storage.table import frame_of, stored_rows
@@ -26,7 +26,7 @@ def replot(settings: Settings) -> list[Path]:
     options = read(settings, KEYS)
     out = options["out"]
     if not options["all"]:
-        frame = read_results(out)
+        frame = with_current_bounds(read_results(out), Store(out))
     elif records := Store(out).records():
         refresh_bounds(records)
         frame = frame_of(stored_rows(records))

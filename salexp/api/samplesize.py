@@ -87,7 +87,7 @@ class _Question:
 
     def answer(self) -> Columns:
         necessary = necessary_n(self.model, self.target)
-        found: Columns = dict.fromkeys([*Crossing._fields, "n_checked", "note", "method"])
+        found: Columns = dict.fromkeys([*Crossing._fields, "n_dip", "n_checked", "note", "method"])
         if necessary is None or necessary > ROUNDING_ONLY:
             found["note"] = "no n will do: P and Q do not differ enough for any decoder to find S"
             necessary = None
@@ -133,17 +133,20 @@ class _Question:
             rates=self.rates,
         )
         crossing = search.find(least=least, guess=guess, most=most, horizon=horizon)
-        last = max(self.rates)
+        last, dip = max(self.rates), search.dip
+        notes = [self._dip_note(dip)] if dip else []
         if crossing is None:
-            note = f"{none_will_do}: the error at n={last} is {self.rates[last].get('p_error', math.nan):.3g}"
-            if assumptions(self.model).A2 is False:
-                note += ", and more rows cannot help, as η ≤ 0"
-            return {"note": note, "method": self._methods_used(1, last)}
-        notes = [self._dip_note(crossing.n_dip, crossing.n)] if crossing.n_dip else []
-        if math.ceil(last * RUNG) < horizon:
-            notes.append(f"past n={last} the error was not checked, and no bound keeps it under the target")
-        methods = self._methods_used(crossing.n_low - 1, crossing.n_high)
-        return {**crossing._asdict(), "n_checked": last, "note": "; ".join(notes) or None, "method": methods}
+            hopeless = ", and more rows cannot help, as η ≤ 0" if assumptions(self.model).A2 is False else ""
+            error = self.rates[last].get("p_error", math.nan)
+            notes.insert(0, f"{none_will_do}: the error at n={last} is {error:.3g}{hopeless}")
+            found: Columns = {"method": self._methods_used(1, last)}
+        else:
+            if math.ceil(last * RUNG) < horizon:
+                notes.append(
+                    f"past n={last} the error was not checked, and no bound keeps it under the target"
+                )
+            found = {**crossing._asdict(), "method": self._methods_used(crossing.n_low - 1, crossing.n_high)}
+        return found | {"n_dip": dip, "n_checked": last, "note": "; ".join(notes) or None}
 
     def _horizon(self, guess: int) -> float:
         """The n past which the error will not climb: by the upper bound, or as rare cells have filled."""
@@ -152,8 +155,8 @@ class _Question:
         rarest = float(self.model.noise[self.model.noise > 0].min()) ** min(self.model.k, 2)
         return max(10 * guess, 30 / max(rarest, 1e-300)) / min(1, self.ratio)
 
-    def _dip_note(self, dip: int, n: int) -> str:
-        peak = max((m for m in self.rates if dip < m < n), key=lambda m: self.rates[m].get("p_error", 0))
+    def _dip_note(self, dip: int) -> str:
+        peak = max((n for n in self.rates if n > dip), key=lambda n: self.rates[n].get("p_error", 0))
         return (
             f"the error dips under the target earlier, at n={dip}, "
             f"but climbs again to {self.rates[peak]['p_error']:.3g} at n={peak}"

@@ -37,7 +37,6 @@ class Crossing(NamedTuple):
     n: int
     n_low: int  # just past the last n clearly above the target
     n_high: int  # from which every n tried was clearly below it
-    n_dip: int | None  # the least n seen below the target before the error climbed again
 
 
 @dataclass(kw_only=True)
@@ -51,20 +50,26 @@ class CrossingSearch:
 
     def find(self, *, least: int, guess: int, most: int, horizon: float) -> Crossing | None:
         """The crossing from `least` to `most`, if any, after checking the rates up to `horizon`."""
-        if not self._climb(min(guess, most), most, horizon):
-            return None
+        ends_below = self._climb(min(guess, most), most, horizon)
         n = min(self.rates)
         while n > least:
-            # Below a rate that is above the target, only a dip remains to be seen.
-            n = max(math.floor(n / (2 if self._low > n else RUNG)), least)
+            n = max(math.floor(n / RUNG), least)
             self._side(n)
+        if not ends_below:
+            return None
         self._narrow()
         if self.is_exact(self._high):
             self._scan_sawtooth()
         low, high = self._low, self._high
         n_low = min(max(low + 1, least), high)
-        dip = min((n for n in self._on(Side.BELOW) if n < low), default=None)
-        return Crossing(n=max(self._estimate(low, high), n_low), n_low=n_low, n_high=high, n_dip=dip)
+        return Crossing(n=max(self._estimate(low, high), n_low), n_low=n_low, n_high=high)
+
+    @property
+    def dip(self) -> int | None:
+        """The least n seen below the target before the error climbed again."""
+        return min(
+            (n for n in self._on(Side.BELOW) if n < max(self._on(Side.ABOVE), default=0)), default=None
+        )
 
     def _side(self, n: int) -> Side:
         if n not in self.rates:

@@ -11,15 +11,14 @@ from salexp.errors import InputError, notices
 # How each kind of file that salexp writes, or an earlier release wrote, is told from a user's own. Figures
 # are known by what `plots.drawing.render` sets: 220 dots an inch, and no software or date.
 _SIGNATURES = {
-    "results.csv": rb"family,decoder,method,",
-    "ranking.csv": rb"rank,score,",
+    "results.csv": rb"family,decoder,method,.*,cell\n(.*,c[0-9a-f]{23}\n)*+\Z",
+    "ranking.csv": rb"rank,score(,column_\d+)+\n",
     "config.yaml": rb"(?s)(family|parts):.*\nplot: \w+\nbounds: \w+\nshard: \S+\n\Z",
     "*.png": rb"(?s)\x89PNG.{33}pHYs\x00\x00\x21\xd5",
     "*.pdf": rb"(?s)%PDF(?!.*/CreationDate).*/Creator \(Matplotlib",
     "replay/row*_trial*.csv": rb"x0,",
     "replay/row*_trial*.json": rb'{\s+"trial"',
 }
-_BYTES_READ = 64 << 20
 
 
 def check_folder(out: Path) -> None:
@@ -31,11 +30,8 @@ def check_folder(out: Path) -> None:
 
 def is_ours(path: Path) -> bool:
     """Whether salexp wrote this file."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        content = file.read(_BYTES_READ)
-    return any(path.match(name) and re.match(signature, content) for name, signature in _SIGNATURES.items())
+    signatures = [signature for name, signature in _SIGNATURES.items() if path.match(name)]
+    return path.is_file() and any(re.match(signature, path.read_bytes()) for signature in signatures)
 
 
 def write_output(path: Path, content: bytes) -> Path:
@@ -49,8 +45,8 @@ def write_output(path: Path, content: bytes) -> Path:
 
 def remove_outputs(out: Path, *patterns: str) -> None:
     """Remove the files of these names that salexp wrote."""
-    for pattern in patterns:
-        for path in filter(is_ours, list(out.glob(pattern))):
-            path.unlink(missing_ok=True)
-            if path.parent != out and not any(path.parent.iterdir()):
-                path.parent.rmdir()
+    paths = [path for pattern in patterns for path in out.glob(pattern) if is_ours(path)]
+    for path in paths:
+        path.unlink(missing_ok=True)
+        if path.parent != out and not any(path.parent.iterdir()):
+            path.parent.rmdir()

@@ -12,7 +12,7 @@ from salexp.estimators.cell import Cell, Stop
 from salexp.execution.jobs import Job
 from salexp.planning.sweep import cell_named
 from salexp.storage.store import Record, Store
-from salexp.storage.table import frame_of, row_of
+from salexp.storage.table import frame_of, row_of, with_theory
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -79,17 +79,29 @@ class Ledger:
         return frame_of(rows)
 
 
-def refresh_bounds(records: list[Record]) -> None:
-    """Compute afresh the bounds that other code left in these records, since those may have been wrong."""
-    outdated = [
-        record for record in records if record.theory and record.theory.get("source") != code_digest()
-    ]
+def with_current_bounds(frame: "pd.DataFrame", store: Store) -> "pd.DataFrame":
+    """A table that was read from its file, with any bounds that other code wrote computed afresh."""
+    keys = frame["cell"][frame["lower_bound"].notna()].tolist()
+    # One command wrote the whole table, so its first record speaks for all.
+    if not keys or not _is_outdated(store.read(keys[0])):
+        return frame
+    renewed = refresh_bounds(list(filter(None, map(store.read, keys))))
+    notices.warning(
+        "another version of salexp wrote this table; the plot has today's bounds, and a run renews both"
+    )
+    return with_theory(frame, {record.key: record.theory for record in renewed})
+
+
+def refresh_bounds(records: list[Record]) -> list[Record]:
+    """Compute afresh the bounds that other code left, which may be wrong; return the records that changed."""
+    outdated, renewed = list(filter(_is_outdated, records)), []
     kept = 0
     with Progress("solving the theory") as progress:
         progress.expect(len(outdated))
         for record in outdated:
             if cell := _built_in_cell(record):
                 _update_bounds(record, cell)
+                renewed.append(record)
             elif record.theory.get("upper_bound") is not None:
                 kept += 1
             progress.expect(0, done=1)
@@ -98,6 +110,11 @@ def refresh_bounds(records: list[Record]) -> None:
             f"the bounds of {kept} cells of your own families are as another version of salexp stored them; "
             "run their study again to renew them"
         )
+    return renewed
+
+
+def _is_outdated(record: Record | None) -> bool:
+    return record is not None and bool(record.theory) and record.theory.get("source") != code_digest()
 
 
 def _built_in_cell(record: Record) -> Cell | None:

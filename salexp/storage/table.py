@@ -85,6 +85,15 @@ def frame_of(rows: list[Columns]) -> "pd.DataFrame":
     return pd.DataFrame({name: _column(name, [row.get(name) for row in rows]) for name in columns})
 
 
+def with_theory(frame: "pd.DataFrame", theories: dict[str, Columns]) -> "pd.DataFrame":
+    """The table, with these bounds in the rows of these cells' keys."""
+    rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
+    sources = [theories.get(row["cell"], row) for row in rows]
+    return frame.assign(
+        **{name: _column(name, [row.get(name) for row in sources]) for name in THEORY_COLUMNS}
+    )
+
+
 def _column(name: str, values: list[Any]) -> "pd.Series":
     import pandas as pd
 

@@ -71,7 +71,8 @@ def test_a_dip_under_the_target_is_not_the_answer(shell, rare, method):
     assert f"dips under the target earlier, at n={answer['n_dip']}" in shell(
         f"samplesize {keys} method={method}"
     )
-    assert shell.json(f"samplesize {keys} method={method} max_n=20")["n"] is None
+    cut_short = shell.json(f"samplesize {keys} method={method} max_n=20")
+    assert cut_short["n"] is None and errors[cut_short["n_dip"]] <= 0.15
 
 
 @pytest.mark.parametrize("keys", ["decoder=esd", "decoder=esd_sym ratio=2"])

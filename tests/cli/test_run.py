@@ -137,6 +137,7 @@ def test_notices(shell, caplog):
         ("samplesize target=2", "target=2"),
         ("merge from=nowhere", "nowhere"),
         ("replay", "results.csv"),
+        ("replay trial=first", "or 'first_error'"),
     ],
 )
 def test_bad_input_is_named_and_nothing_is_written(shell, line, cause):

@@ -22,7 +22,7 @@ def test_the_last_crossing_of_a_curve_with_a_hump_is_found(fall, hump, height, g
     )
     crossing = search.find(least=1, guess=guess, most=10**6, horizon=50_000)
     assert crossing.n == 1 + max(n for n in range(1, 20_000) if error(n) > 0.05)
-    assert crossing.n_dip is None or error(crossing.n_dip) <= 0.05
+    assert search.dip is None or error(search.dip) <= 0.05
     assert len(search.rates) < 70
 
 

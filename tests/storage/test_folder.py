@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 
 from salexp._util.digests import key_of
 from salexp._util.resources import PACKAGE, shipped
+from salexp.api import plot
 from salexp.storage.folder import is_ours
 from salexp.storage.results import table_bytes, write_beside
 
@@ -82,6 +83,16 @@ def test_users_own_files_are_kept(shell):
     assert {"results.1.csv", "config.1.yaml", "error_rate.1.png", "error_rate.1.pdf"} <= files()
 
 
+@pytest.mark.parametrize(
+    "edit", [lambda text: text.replace("\n", ",my note\n"), lambda text: f"{text}my note\n"]
+)
+def test_an_annotated_table_is_kept(shell, edit):
+    shell.table(STUDY)
+    Path("out/results.csv").write_text(annotated := edit(Path("out/results.csv").read_text()))
+    shell.table(STUDY, "seed=1")
+    assert Path("out/results.1.csv").read_text() == annotated
+
+
 def test_files_of_the_first_release_are_known():
     sample = Path(__file__).with_name("format_1")
     assert all(is_ours(sample / name) for name in TABLE_AND_CONFIG)
@@ -109,18 +120,36 @@ def test_a_merge_of_more_than_the_last_study_saves_no_config(shell):
     assert files("both") == {"results.csv"}
 
 
-@pytest.mark.parametrize(
-    "command", ["run study=out/config.yaml out=out", "merge from=out out=out plot=false"]
-)
-def test_bounds_that_other_code_stored_are_not_shown(shell, command):
-    before = shell.table("family=tree k=2 d=4 n=30 decoder=bayes stop.max_errors=5")
+@pytest.fixture
+def with_false_bound(shell):
+    """The true table of a folder in which other code has left a false bound."""
+    table = shell.table("family=tree k=2 d=4 n=30 decoder=bayes stop.max_errors=5")
     (path,) = Path("out/store").glob("*.json")
     content = json.loads(path.read_text())
     del content["checksum"]
     content["theory"] |= {"upper_bound": 2e-37, "source": "earlier"}
     path.write_text(json.dumps(content | {"checksum": key_of(content)}))
+    table.assign(upper_bound=2e-37).to_csv("out/results.csv", index=False)
+    return table
+
+
+@pytest.mark.parametrize(
+    "command", ["run study=out/config.yaml out=out", "merge from=out out=out plot=false"]
+)
+def test_bounds_that_other_code_stored_are_renewed(shell, with_false_bound, command):
     shell(command)
-    pd.testing.assert_frame_equal(before, pd.read_csv("out/results.csv"))
+    pd.testing.assert_frame_equal(with_false_bound, pd.read_csv("out/results.csv"))
+
+
+@pytest.mark.parametrize("everything", ["true", "false"])
+def test_bounds_that_other_code_stored_are_not_drawn(shell, with_false_bound, monkeypatch, everything):
+    drawn, draw = [], plot.draw_parts
+    monkeypatch.setattr(
+        plot, "draw_parts", lambda rows, *rest, **named: drawn.append(rows) or draw(rows, *rest, **named)
+    )
+    shell(f"plot out=out all={everything}")
+    assert drawn[0].upper_bound.isna().all()
+    assert drawn[0].lower_bound.tolist() == pytest.approx(with_false_bound.lower_bound.tolist())
 
 
 def test_the_digest_of_stored_bounds_covers_every_package_that_they_use(tmp_path):
