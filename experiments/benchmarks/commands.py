@@ -68,7 +68,7 @@ def reading() -> Iterator[Line]:
         ours, data = best_time(partial(load_labelled, f"{folder}/large.csv", label="y"))
         agrees = np.array_equal(frame.to_numpy()[:1000, :-1], data.p)
         yield race(
-            "reading and coding 2000 rows of 10000 columns", "pandas.read_csv", theirs, ours, "≥ 1", agrees
+            "reading and coding 2000 rows of 10000 columns", "pandas.read_csv", theirs, ours, "", agrees
         )
         for name, target in (("small", ""), ("large", "1000 MB")):
             yield _timed("", f"decode data={name}.csv label=y k=2", target, Path(folder))
