@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from salexp._util.keys import Settings
-from salexp.bounds.report import report
+from salexp.bounds.report import decoder_exponents, report
 from salexp.errors import InputError
 from salexp.models.model import Model
 from salexp.planning.groups import Member
@@ -35,7 +35,7 @@ def theory(settings: Settings, folders: tuple[Path, ...] = ()) -> list[Answer]:
         least: dict[Member, float] = {}
         unknown: set[Member] = set()
         for place in places:
-            if (exponent := report(place.model, None, decoder)["exponent"]) is not None:
+            if (exponent := decoder_exponents(place.model, decoder).least) is not None:
                 least[place.family] = min(exponent, least.get(place.family, exponent))
             elif place.model.k < place.model.d:
                 unknown.add(place.family)

@@ -49,7 +49,7 @@ def report(model: Model, n: int | None, decoder: Decoder, *, B: float | None = N
     >>> content["verdict"], content["theorem3_applies"]
     ('between', True)
     """
-    found = _exponents(model, decoder)
+    found = decoder_exponents(model, decoder)
     known = [floor.cost for other in decoder.bounded_by(model) for floor in floors(model, other)]
     content: Report = {
         "decoder": decoder.name,
@@ -69,7 +69,8 @@ def report(model: Model, n: int | None, decoder: Decoder, *, B: float | None = N
     return content | _certainty(content) | {"notes": _notes(model, decoder, content, found)}
 
 
-def _exponents(model: Model, decoder: Decoder) -> Exponents:
+def decoder_exponents(model: Model, decoder: Decoder) -> Exponents:
+    """The best exponents among the decoders that bound this one."""
     found = [exponents(model, other) for other in decoder.bounded_by(model)]
     return max(found, key=lambda one: one.least or 0.0, default=no_exponents(model, decoder.why_unbounded()))
 

@@ -8,7 +8,7 @@ from typing import Any
 from salexp._util.parameters import show
 from salexp.api.run import Results
 from salexp.errors import notices
-from salexp.storage.columns import NAMES, RESULTS
+from salexp.storage.columns import NAMES, RESULTS, values_in
 
 _SHOWN = ("trials", "errors", "p_error", "ci_low", "ci_high", "theorem3_bound", "theorem5_bound")
 
@@ -41,16 +41,16 @@ def print_results(results: Results) -> None:
     names += [name for name in _SHOWN if frame[name].notna().any()]
     if (frame["status"] != "done").any():
         names.append("status")
-    table = frame.astype(object).where(frame.notna(), None).to_dict("list")
+    table = {name: values_in(frame[name]) for name in frame}
     powers = {name: table.get(f"log10_{name}", [None] * len(frame)) for name in names}
     columns = [list(map(number_text, table[name], powers[name])) for name in names]
     print_columns(["row", *names], [[str(i), *row] for i, row in enumerate(zip(*columns, strict=True))])
     notices.info(f"wrote {', '.join(map(str, results.files))}")
 
 
-def number_text(value: object, log10: float | None = None) -> str:
+def number_text(value: object, log10: object = None) -> str:
     """A cell of a table. A probability too small for a float comes from its logarithm."""
-    if log10 is not None and -math.inf < log10 < -300:
+    if isinstance(log10, float) and -math.inf < log10 < -300:
         return f"{10 ** (log10 % 1):.3g}e{math.floor(log10)}"
     if isinstance(value, int) and abs(value) >= 10**12:
         value = float(value)

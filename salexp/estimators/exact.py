@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Self, cast
 
 import numpy as np
@@ -63,8 +64,7 @@ class Exact(Method[ExactError]):
         if not isinstance(problem.decoder, ExhaustiveDecoder):
             return f"needs an exhaustive decoder such as esd or mld, not {problem.decoder.name}"
         if model.d > 1 and _too_large(model.alphabet, problem.n, problem.n_q):
-            largest = (least_n(lambda rows: _too_large(model.alphabet, rows, rows)) or 1) - 1
-            rows = max(problem.n, problem.n_q)
+            largest, rows = _largest_n(model.alphabet), max(problem.n, problem.n_q)
             return f"reaches n={largest} with {model.alphabet} symbols, not n={show(rows)}"
         return None
 
@@ -104,6 +104,11 @@ class Exact(Method[ExactError]):
 def _pairs(alphabet: int, n_p: int, n_q: int) -> int:
     """How many tables one column can have."""
     return math.comb(n_p + alphabet - 1, alphabet - 1) * math.comb(n_q + alphabet - 1, alphabet - 1)
+
+
+@cache
+def _largest_n(alphabet: int) -> int:
+    return (least_n(lambda rows: _too_large(alphabet, rows, rows)) or 1) - 1
 
 
 def _too_large(alphabet: int, n_p: int, n_q: int) -> bool:

@@ -24,9 +24,11 @@ from salexp.estimators.importance import BATCH, Weights
 from salexp.estimators.proposals import Rival, rivals_of
 from salexp.estimators.rival_counts import count_rivals
 from salexp.models.caching import cached
+from salexp.models.model import rounded
 
 PILOT_ROUNDS = (2048, 2048, 4096, 8192, 16384, 16384, 16384, 16384)
 PILOT_EFFECTIVE_TRIALS = 40
+AGREED_BITS = 24  # sums and shares keep only the bits on which processors agree
 _PILOT, _TRIALS = range(2)
 
 
@@ -56,13 +58,9 @@ def weigh(cell: Cell, first: int, count: int, halt: np.ndarray) -> list[Weights]
 def _tally(errors: _Errors) -> Weights:
     largest = float(on_grid(errors.log_weights.max()))
     weights = np.exp(errors.log_weights - largest)
-    total, squares, missed = _coarse(np.sum([weights, weights**2, weights * errors.missed], axis=1)).tolist()
+    sums = np.sum([weights, weights**2, weights * errors.missed], axis=1)
+    total, squares, missed = rounded(sums, AGREED_BITS).tolist()
     return Weights(errors=len(weights), log_largest=largest, total=total, squares=squares, missed=missed)
-
-
-def _coarse(values: np.ndarray) -> np.ndarray:
-    """`values` to 24 bits, which drops the digits on which processors disagree."""
-    return values.astype(np.float32).astype(float)
 
 
 @cached(lambda cell, halt: cell.key, size=1024)
@@ -84,7 +82,10 @@ def _tuned_shares(cell: Cell, halt: np.ndarray) -> list[np.ndarray]:
         if any(logs.max() > -np.inf for logs in log_errors):
             # The flattened shares favour runners-up, whose turn may have been unlucky.
             mixed = zip(_normalised(log_errors, 1), _normalised(log_errors, 0.2), even, strict=True)
-            shares = [_coarse(0.65 * tuned + 0.2 * flat + 0.15 * untuned) for tuned, flat, untuned in mixed]
+            shares = [
+                rounded(0.65 * tuned + 0.2 * flat + 0.15 * untuned, AGREED_BITS)
+                for tuned, flat, untuned in mixed
+            ]
             total = sum(part.sum() for part in shares)
             shares = [part / total for part in shares]
         if attempt and tally.errors and tally.total**2 / tally.squares > PILOT_EFFECTIVE_TRIALS:

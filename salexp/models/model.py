@@ -124,10 +124,10 @@ class Model:
         return hashlib.sha256(graph.encode() + rounded(laws).tobytes()).hexdigest()[:32]
 
 
-def rounded(values: np.ndarray) -> np.ndarray:
-    """`values` to 40 significant bits, which hides rounding error from a key."""
+def rounded(values: np.ndarray, bits: int = 40) -> np.ndarray:
+    """`values` to that many significant bits, which hides rounding error from a key."""
     mantissa, exponent = np.frexp(values)
-    return np.ldexp(np.round(np.ldexp(mantissa, 40)), exponent - 40).astype("<f8")
+    return np.ldexp(np.round(np.ldexp(mantissa, bits)), exponent - bits).astype("<f8")
 
 
 def _contract(factors: list[tuple[tuple[int, ...], np.ndarray]], kept: tuple[int, ...]) -> np.ndarray:

@@ -12,9 +12,9 @@ import pandas as pd
 
 from salexp._util.parameters import Names
 from salexp.errors import InputError, unknown
-from salexp.plots.frames import is_numeric, values_in
+from salexp.plots.frames import is_numeric
 from salexp.plots.view import MEASURES, View
-from salexp.storage.columns import NAMES, RESULTS, SIZE_FOLLOWING_N, VERSIONS, sort_key
+from salexp.storage.columns import NAMES, RESULTS, SIZE_FOLLOWING_N, VERSIONS, sort_key, values_in
 
 PHASE_FROM = 5  # values on each of two axes
 MAX_PHASE_CELLS = 2_000_000

@@ -5,13 +5,12 @@ from matplotlib.axes import Axes
 
 from salexp.plots.arrangement import MAX_PANELS, Arrangement
 from salexp.plots.curves import draw_curves
-from salexp.plots.frames import values_in
 from salexp.plots.labels import label_of
 from salexp.plots.phase import draw_phase
 from salexp.plots.sheet import Sheet
 from salexp.plots.style import LARGE, spread
 from salexp.plots.view import MEASURES
-from salexp.storage.columns import EXACT_METHODS
+from salexp.storage.columns import EXACT_METHODS, values_in
 
 _CAPTIONED = ("family", "decoder", "d", "k", "n", "ratio", "regime")  # each with its own parameters
 

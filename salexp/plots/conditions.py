@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from salexp._util.parameters import Real, convert, show
 from salexp.errors import InputError, unknown
-from salexp.plots.frames import values_in
+from salexp.storage.columns import values_in
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -4,14 +4,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from salexp.storage.columns import values_in
+
 if TYPE_CHECKING:
     import pandas as pd
-
-
-def values_in(column: "pd.Series") -> list[object]:
-    """Plain Python values, with None for an empty one."""
-    empty = column.array.isna()
-    return [None if empty[place] else value for place, value in enumerate(column.tolist())]
 
 
 def is_numeric(column: "pd.Series") -> bool:

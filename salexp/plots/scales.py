@@ -8,9 +8,10 @@ import pandas as pd
 from matplotlib.axis import Axis
 from matplotlib.ticker import Formatter, Locator, MaxNLocator
 
-from salexp.plots.frames import is_numeric, numbers, values_in
+from salexp.plots.frames import is_numeric, numbers
 from salexp.plots.labels import label_text
 from salexp.plots.style import LARGE, fit_text, spread
+from salexp.storage.columns import values_in
 
 _TITLES = {
     "n": "n (rows per class)",

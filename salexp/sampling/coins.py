@@ -14,6 +14,7 @@ from salexp.kernels.compiling import inline, step
 from salexp.kernels.lanes import LANES, Lanes, any_bit, lane_array, load, low_half, repeat, store
 from salexp.kernels.packed import Packed
 from salexp.kernels.random import draw, skip
+from salexp.models.model import rounded
 from salexp.sampling.binomials import (
     LATER_SPLIT,
     MOST_DRAWS,
@@ -40,9 +41,8 @@ def coins_for(laws: np.ndarray, counted_rows: tuple[int, int] | None) -> Coins:
     """Coins for ``laws[law, symbol]``, able to draw the counts of classes with `counted_rows` if given."""
     splits, lower, upper = _halvings(laws.shape[1])
     upper_mass = laws @ upper
-    mantissa, exponent = np.frexp(upper_mass / np.maximum(upper_mass + laws @ lower, 1e-300))
     # Rounding lets 0.5000000000000001 be the fair coin that it stands for.
-    chances = np.ldexp(np.round(np.ldexp(mantissa, 44)), exponent - 44)
+    chances = rounded(upper_mass / np.maximum(upper_mass + laws @ lower, 1e-300), bits=44)
     return Coins(
         splits=splits,
         biases=np.ldexp(chances, 63).astype(np.uint64),

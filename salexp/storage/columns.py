@@ -1,9 +1,14 @@
 """The columns of the results table, and what a reader of the table needs to know about them."""
 
+from typing import TYPE_CHECKING
+
 from salexp._util.parameters import show
 from salexp.bounds.columns import COLUMNS as THEORY_COLUMNS
 from salexp.estimators.registry import METHODS
 from salexp.planning.regimes import REGIMES
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 NAMES = ("family", "decoder", "method", "n", "d", "k", "seed")
 MEASURED = ("trials", "errors", "p_error", "ci_low", "ci_high", "mean_overlap")
@@ -25,6 +30,12 @@ SIZE_FOLLOWING_N = {name: regime.growing for name, regime in REGIMES.items() if 
 EXACT_METHODS = tuple(name for name, method in METHODS.items() if method.is_exact)
 # Columns that give the version of a cell's random draws, where a table holds several.
 VERSIONS = ("stream", *(key for method in METHODS.values() for key in method.versions))
+
+
+def values_in(column: "pd.Series") -> list[object]:
+    """Plain Python values, with None for an empty one."""
+    empty = column.array.isna()
+    return [None if empty[place] else value for place, value in enumerate(column.tolist())]
 
 
 def sort_key(value: object) -> tuple[int, float | str]:

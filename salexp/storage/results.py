@@ -1,6 +1,7 @@
 """The results of a run or a merge as files: the table, its config and whatever describes them."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -38,9 +39,9 @@ def write_results(out: Path, frame: "pd.DataFrame", config: Settings | None) -> 
 
 def write_beside(out: Path, table: bytes | None, files: Mapping[str, bytes]) -> list[Path]:
     """Write files that describe `table`, unless another run has replaced it meanwhile."""
-    if not Store(out).folder.is_dir():  # a table that was copied here alone
-        return [write_output(out / name, content) for name, content in files.items()]
-    with Store(out).locked():
+    store = Store(out)
+    # A table that was copied here alone has no store, and no run to wait for.
+    with store.locked() if store.folder.is_dir() else nullcontext():
         if table != table_bytes(out):
             return []
         return [write_output(out / name, content) for name, content in files.items()]

@@ -11,7 +11,7 @@ from salexp._util.parameters import show
 from salexp.bounds.columns import COLUMNS as THEORY_COLUMNS
 from salexp.estimators.base import Columns, Tally
 from salexp.planning.schema import REGIME
-from salexp.storage.columns import DETAILS, MAIN_BOUNDS, MEASURED, NAMES, RESULTS, sort_key
+from salexp.storage.columns import DETAILS, MAIN_BOUNDS, MEASURED, NAMES, RESULTS, sort_key, values_in
 from salexp.storage.store import Record
 
 if TYPE_CHECKING:
@@ -87,11 +87,13 @@ def frame_of(rows: list[Columns]) -> "pd.DataFrame":
 
 def with_theory(frame: "pd.DataFrame", theories: dict[str, Columns]) -> "pd.DataFrame":
     """The table, with these bounds in the rows of these cells' keys."""
-    rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
-    sources = [theories.get(row["cell"], row) for row in rows]
-    return frame.assign(
-        **{name: _column(name, [row.get(name) for row in sources]) for name in THEORY_COLUMNS}
-    )
+    columns = {}
+    for name in THEORY_COLUMNS:
+        pairs = zip(frame["cell"], values_in(frame[name]), strict=True)
+        columns[name] = _column(
+            name, [theories[key].get(name) if key in theories else old for key, old in pairs]
+        )
+    return frame.assign(**columns)
 
 
 def _column(name: str, values: list[Any]) -> "pd.Series":

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
-from salexp._util.parameters import Names, Within, convert, show
+from salexp._util.parameters import Index, Names, Within, convert, show
 from salexp.errors import InputError
 
 MAX_SYMBOLS = 255
@@ -116,4 +116,4 @@ class FileFormat:
                 raise InputError(f"decimal={show(self.decimal)} must be point or comma")
             object.__setattr__(self, "decimal", decimal)
         if self.skip is not None:
-            object.__setattr__(self, "skip", convert("skip", self.skip, Annotated[int, Within(0)]))
+            object.__setattr__(self, "skip", convert("skip", self.skip, Index))
