@@ -20,6 +20,6 @@ def code_digest() -> str:
     import numpy
     import scipy
 
-    sources = [path.read_bytes() for path in sorted(PACKAGE.rglob("*.py"))]
+    sources = [path.read_bytes() for path in sorted(PACKAGE.rglob("[!.]*.py"))]
     versions = f"{numpy.__version__} {scipy.__version__}".encode()
     return hashlib.sha256(b"\0".join([*sources, versions])).hexdigest()[:12]

@@ -73,8 +73,9 @@ class Ledger:
     def frame(self) -> "pd.DataFrame":
         rows = []
         for cell in self._cells:
-            job = self._jobs[cell.key, cell.stop]
-            theory = self._records[cell.key].theory if self._with_bounds else {}
+            job, record = self._jobs[cell.key, cell.stop], self._records[cell.key]
+            # A run that ends before `solve` does still holds bounds that other code left.
+            theory = record.theory if self._with_bounds and not _is_outdated(record) else {}
             rows.append(row_of(cell.settings, job.tally, done=job.done, theory=theory, key=cell.key))
         return frame_of(rows)
 
@@ -86,9 +87,10 @@ def with_current_bounds(frame: "pd.DataFrame", store: Store) -> "pd.DataFrame":
     if not keys or not _is_outdated(store.read(keys[0])):
         return frame
     renewed = refresh_bounds(list(filter(None, map(store.read, keys))))
-    notices.warning(
-        "another version of salexp wrote this table; the plot has today's bounds, and a run renews both"
-    )
+    if renewed:
+        notices.warning(
+            "another version of salexp wrote this table; the plot has today's bounds, and a run renews both"
+        )
     return with_theory(frame, {record.key: record.theory for record in renewed})
 
 

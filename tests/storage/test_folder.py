@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from salexp._util.digests import key_of
 from salexp._util.resources import PACKAGE, shipped
 from salexp.api import plot
+from salexp.storage import ledger
 from salexp.storage.folder import is_ours
 from salexp.storage.results import table_bytes, write_beside
 
@@ -139,6 +140,18 @@ def with_false_bound(shell):
 def test_bounds_that_other_code_stored_are_renewed(shell, with_false_bound, command):
     shell(command)
     pd.testing.assert_frame_equal(with_false_bound, pd.read_csv("out/results.csv"))
+
+
+def test_a_run_interrupted_in_the_theory_shows_no_bounds_that_other_code_stored(
+    shell, with_false_bound, monkeypatch
+):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(ledger, "bounds", interrupt)
+    shell("run study=out/config.yaml out=out", status=130)
+    table = pd.read_csv("out/results.csv")
+    assert table.upper_bound.isna().all() and table.trials.tolist() == with_false_bound.trials.tolist()
 
 
 @pytest.mark.parametrize("everything", ["true", "false"])
