@@ -8,7 +8,7 @@ import numpy as np
 
 from salexp.models.caching import by_laws, cached
 from salexp.models.divergences import chernoff_of, js, kl, log_blend
-from salexp.models.model import MAX_TABLE_CELLS, Model, entropy
+from salexp.models.model import Model, entropy, table_fits
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +24,7 @@ class NodeSums:
 
 def has_table(model: Model) -> bool:
     """Whether the salient laws are small enough to write out."""
-    return model.k <= 64 and model.alphabet**model.k <= MAX_TABLE_CELLS
+    return table_fits(model.alphabet, model.k)
 
 
 @cached(by_laws, size=256)

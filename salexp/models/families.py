@@ -13,7 +13,7 @@ import numpy as np
 
 from salexp._util.parameters import Alphabet, Count, Fraction, Numbers, Positive, Seed, Within, convert, show
 from salexp.errors import InputError
-from salexp.models.model import Model, Node, entropy, table_cells, table_model
+from salexp.models.model import Model, Node, entropy, independent_model, table_cells, table_model
 
 MAX_TREE_COLUMNS = 100_000
 
@@ -30,8 +30,7 @@ def table(
     alphabet = max(len(noise), 2)
     if p is None and q is None:
         column = np.array([0.98, *[0.02 / (alphabet - 1)] * (alphabet - 1)])
-        k = k or 1
-        return table_model(_independent(column, k), _independent(column[::-1], k), noise, d=d, k=k)
+        return independent_model(column, column[::-1], noise, d=d, k=k or 1)
     if p is None or q is None:
         raise InputError(f"family.{'q' if p is None else 'p'} needs family.{'p' if p is None else 'q'} too")
     return table_model(p, q, noise, d=d, k=k or _columns_of(p, alphabet))
@@ -48,7 +47,7 @@ def parity(d: int, k: int = 2, *, delta: Fraction = 0.5, alphabet: Alphabet = 2)
 def product(d: int, k: int = 2, *, delta: Fraction = 0.5, alphabet: Alphabet = 2) -> Model:
     """Independent salient columns, uniform under Q; P moves `delta` of each one's mass to symbol 0."""
     column = (1 - delta) * _uniform(alphabet) + delta * (np.arange(alphabet) == 0)
-    return table_model(_independent(column, k), _uniform(alphabet**k), _uniform(alphabet), d=d, k=k)
+    return independent_model(column, _uniform(alphabet), _uniform(alphabet), d=d, k=k)
 
 
 def random(
@@ -112,8 +111,9 @@ def sparse(
         return np.array([1 - mass, *[mass / (alphabet - 1)] * (alphabet - 1)])
 
     if p is None and q is None:
-        p, q = (tuple(_independent(rare(mass), k or 1)) for mass in (0.8, 0.3))
-    base = table(d, k, p=p, q=q, noise=tuple(_uniform(alphabet)))
+        base = independent_model(rare(0.8), rare(0.3), _uniform(alphabet), d=d, k=k or 1)
+    else:
+        base = table(d, k, p=p, q=q, noise=tuple(_uniform(alphabet)))
     if d == base.k:
         return base
     wanted, most = M * base.k / (d - base.k), math.log(alphabet)
@@ -201,11 +201,6 @@ FAMILIES: dict[str, Callable[..., Model]] = {
 
 def _uniform(size: int) -> np.ndarray:
     return np.full(size, 1 / size)
-
-
-def _independent(column: np.ndarray, k: int) -> np.ndarray:
-    table_cells(len(column), k)
-    return reduce(np.kron, [column] * k)
 
 
 def _columns_of(flat_table: Numbers, alphabet: int) -> int:

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,7 @@ from salexp._util.parameters import show
 from salexp.errors import InputError
 
 MAX_TABLE_CELLS = 1 << 16
+MAX_INDEPENDENT_COLUMNS = 1000
 SUM_TOLERANCE = 1e-6
 
 
@@ -50,6 +51,8 @@ class Model:
         The leading columns, parents before children. Past the first `k`, a node has one law for both classes.
     noise : ndarray
         The law of each later column. They are iid and held as a count, so a huge `d` costs nothing.
+    keyed_as : tuple of Node
+        Another factoring of the salient laws, which stands for their nodes in `laws_key`.
 
     Examples
     --------
@@ -66,6 +69,7 @@ class Model:
     k: int
     nodes: tuple[Node, ...]
     noise: np.ndarray
+    keyed_as: tuple[Node, ...] = ()
 
     def __post_init__(self) -> None:
         if self.k > self.d:
@@ -79,6 +83,11 @@ class Model:
     def iid_noise(self) -> bool:
         """Whether every column outside the salient set is iid noise."""
         return len(self.nodes) == self.k
+
+    @cached_property
+    def independent_salient(self) -> bool:
+        """Whether no salient node has a parent."""
+        return not any(node.parents for node in self.nodes[: self.k])
 
     def drawn_as_counts(self, rows: int) -> bool:
         """Whether trials draw each column's counts and not its rows, as that is enough and is quicker."""
@@ -119,8 +128,9 @@ class Model:
     @cached_property
     def laws_key(self) -> str:
         """A digest of everything but `d`, rounded so that machines agree on it."""
-        laws = np.concatenate([self.noise, *(node.laws.ravel() for node in self.nodes)])
-        graph = repr((self.k, self.alphabet, [node.parents for node in self.nodes]))
+        nodes = self.keyed_as + self.nodes[len(self.keyed_as) :]
+        laws = np.concatenate([self.noise, *(node.laws.ravel() for node in nodes)])
+        graph = repr((self.k, self.alphabet, [node.parents for node in nodes]))
         return hashlib.sha256(graph.encode() + rounded(laws).tobytes()).hexdigest()[:32]
 
 
@@ -136,12 +146,17 @@ def _contract(factors: list[tuple[tuple[int, ...], np.ndarray]], kept: tuple[int
     return np.einsum(*operands, [label[axis] for axis in kept])
 
 
+def table_fits(alphabet: int, k: int) -> bool:
+    """Whether a table on `k` columns is small enough to write out."""
+    return k <= 64 and alphabet**k <= MAX_TABLE_CELLS
+
+
 def table_cells(alphabet: int, k: int) -> int:
     """The size of a table on `k` columns, refused past the limit."""
-    if k > 64 or alphabet**k > MAX_TABLE_CELLS:
+    if not table_fits(alphabet, k):
         raise InputError(
             f"k={show(k)} columns of {alphabet} symbols make a table past the limit of {MAX_TABLE_CELLS} "
-            "cells; lower k, or use family=tree with decoder=tree"
+            "cells; lower k, or use family=product or tree with decoder=marginal, greedy or tree"
         )
     return alphabet**k
 
@@ -197,6 +212,34 @@ def table_model(p: ArrayLike, q: ArrayLike, noise: ArrayLike, *, d: int, k: int)
         nodes.append(Node(parents=tuple(range(column)), laws=given))
         joint = parents[..., 0]
     return Model(d=d, k=k, nodes=tuple(reversed(nodes)), noise=noise_law)
+
+
+def independent_model(p: np.ndarray, q: np.ndarray, noise: ArrayLike, *, d: int, k: int) -> Model:
+    """The model with `k` independent salient columns that are all alike, and iid `noise` in the others.
+
+    Parameters
+    ----------
+    p, q : ndarray
+        The law of one salient column in each class.
+    noise : array_like
+        The law of one noise column.
+    d, k : int
+        The numbers of columns and of salient columns.
+
+    Examples
+    --------
+    >>> model = independent_model(np.array([0.8, 0.2]), np.array([0.5, 0.5]), [0.5, 0.5], d=10**6, k=30)
+    >>> model.marginal([29]).tolist()
+    [[0.8, 0.2], [0.5, 0.5]]
+    """
+    if k > MAX_INDEPENDENT_COLUMNS:
+        raise InputError(f"k={show(k)} is past the limit of {MAX_INDEPENDENT_COLUMNS} independent columns")
+    one = table_model(p, q, noise, d=d, k=1)
+    keyed_as: tuple[Node, ...] = ()
+    if table_fits(one.alphabet, k):
+        # The same laws written out as tables draw the same rows, so the two share their stored trials.
+        keyed_as = table_model(reduce(np.kron, [p] * k), reduce(np.kron, [q] * k), noise, d=d, k=k).nodes
+    return Model(d=d, k=k, nodes=one.nodes * k, noise=one.noise, keyed_as=keyed_as)
 
 
 def check_network(model: Model) -> None:

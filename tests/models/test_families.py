@@ -70,6 +70,28 @@ def test_product():
     assert q == pytest.approx(1 / 9)
 
 
+@pytest.mark.parametrize(
+    ("family", "column"),
+    [
+        (families.product, [[0.75, 0.25], [0.5, 0.5]]),
+        (families.proxy, [[0.75, 0.25], [0.5, 0.5]]),
+        (families.sparse, [[0.2, 0.8], [0.7, 0.3]]),
+        (families.table, [[0.98, 0.02], [0.02, 0.98]]),
+    ],
+)
+def test_independent_columns_need_no_table(family, column):
+    model = family(10**6, 1000)
+    assert model.independent_salient
+    assert model.marginal([3, 999]) == pytest.approx(np.einsum("ci,cj->cij", column, column))
+    with pytest.raises(InputError, match="k=1001 is past the limit of 1000"):
+        family(10**6, 1001)
+
+
+def test_stored_results_keep_their_keys():
+    assert families.product(40, 16, delta=0.45).laws_key == "70e2567a858a81367986a6d6b14e3297"
+    assert families.sparse(40, 5, alphabet=3).laws_key == "a229d99764bcc8cf775ec524b9cbd2fb"
+
+
 @pytest.mark.parametrize("largest", [0, 0.1, 2, 30])
 def test_random_reaches_its_log_ratio_and_follows_its_seed(largest):
     p, q = families.random(9, L=largest).salient

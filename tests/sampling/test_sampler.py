@@ -92,3 +92,15 @@ def test_drawn_counts_are_multinomial(n):
     standard_errors = np.sqrt((np.outer(expected.diagonal(), expected.diagonal()) + expected**2) / 4000)
     assert (np.abs(np.cov(counts) - expected) < 4 * standard_errors).all()
     assert (np.abs(counts.mean(axis=1) - n * noise) < 4 * np.sqrt(expected.diagonal() / 4000)).all()
+
+
+@pytest.mark.parametrize("k", [2, 5])
+@pytest.mark.parametrize("delta", [0.37, 1])
+def test_independent_columns_have_the_key_and_the_rows_of_their_table(k, delta):
+    model = families.product(9, k, delta=delta, alphabet=3)
+    p, q = model.salient.reshape(2, -1)
+    table = families.table(9, p=tuple(p), q=tuple(q), noise=tuple(model.noise))
+    assert model.independent_salient and not table.independent_salient
+    assert model.laws_key == table.laws_key
+    for ours, theirs in zip(trials(model, 70, 33, 3), trials(table, 70, 33, 3), strict=True):
+        assert all(map(np.array_equal, ours, theirs))
