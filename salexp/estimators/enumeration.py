@@ -5,14 +5,14 @@ The salient column's score competes with d − 1 independent noise scores, so d 
 
 import math
 from dataclasses import dataclass
-from itertools import chain, combinations
 
 import numpy as np
 
 from salexp.decoders.exhaustive import ExhaustiveDecoder
 from salexp.decoders.ties import TIE
 from salexp.models.caching import by_laws, cached
-from salexp.models.model import Model, log_likelihood
+from salexp.models.counts import all_types, log_chances
+from salexp.models.model import Model
 
 # Terms this many nats below the largest cannot change the sum, even in their millions.
 NEGLIGIBLE = 55.0
@@ -96,9 +96,9 @@ def _log_loss(log_tied: np.ndarray, log_beaten: np.ndarray, d: float) -> np.ndar
 
 @cached(by_laws, size=2)
 def _spectrum(model: Model, rows: tuple[int, int], decoder: ExhaustiveDecoder) -> Spectrum:
-    types = [_types(n, model.alphabet) for n in rows]
-    salient = [_log_chances(counts, law) for counts, law in zip(types, model.salient, strict=True)]
-    noise = [_log_chances(counts, model.noise) for counts in types]
+    types = [all_types(n, model.alphabet) for n in rows]
+    salient = [log_chances(counts, law) for counts, law in zip(types, model.salient, strict=True)]
+    noise = [log_chances(counts, model.noise) for counts in types]
     scores = decoder.column_scores(types[0], types[1], model).ravel()
     # The arrays have an entry for every pair of types, so each is dropped as soon as it can be.
     order = scores.argsort()[::-1].astype(np.int32)
@@ -115,16 +115,3 @@ def _spectrum(model: Model, rows: tuple[int, int], decoder: ExhaustiveDecoder) -
     # The error only grows with d, so a score that is negligible beside it at d = 2 always is.
     floor = spectrum.rough_log_terms(2).max() - NEGLIGIBLE
     return spectrum.relevant((own > floor) & ((tied > -np.inf) | (beaten > -np.inf)))
-
-
-def _types(n: int, alphabet: int) -> np.ndarray:
-    """Every way to share `n` rows among the symbols, by stars and bars."""
-    slots = n + alphabet - 1
-    bars = np.fromiter(chain.from_iterable(combinations(range(slots), alphabet - 1)), dtype=np.int32)
-    return np.diff(bars.reshape(-1, alphabet - 1), prepend=-1, append=slots) - 1
-
-
-def _log_chances(types: np.ndarray, law: np.ndarray) -> np.ndarray:
-    """The multinomial log-probability of each type."""
-    log_factorial = np.array([math.lgamma(count + 1) for count in range(types[0].sum() + 1)])
-    return log_factorial[-1] - log_factorial[types].sum(axis=1) + log_likelihood(types, law)

@@ -14,6 +14,7 @@ from salexp.decoders.exhaustive import ExhaustiveDecoder
 from salexp.estimators.base import TAIL, Columns, Method, Tally, rate_columns
 from salexp.estimators.cell import Cell, Problem, Stop
 from salexp.estimators.enumeration import exact_log_error
+from salexp.models.counts import count_types
 
 MAX_PAIRS = 27_000_000
 MAX_PAIR_CELLS = 110_000_000
@@ -103,7 +104,7 @@ class Exact(Method[ExactError]):
 
 def _pairs(alphabet: int, n_p: int, n_q: int) -> int:
     """How many tables one column can have."""
-    return math.comb(n_p + alphabet - 1, alphabet - 1) * math.comb(n_q + alphabet - 1, alphabet - 1)
+    return count_types(n_p, alphabet) * count_types(n_q, alphabet)
 
 
 @cache
