@@ -30,6 +30,8 @@ class Decoder(ABC):
     connected_sets: ClassVar[bool] = False
     # Whether it needs the true laws, which a table of data lacks.
     needs_model: ClassVar[bool] = False
+    # Whether it picks the likeliest set given those laws, so that with iid noise no decoder errs less.
+    maximises_posterior: ClassVar[bool] = False
     # Pseudo-rows for each class. A decoder that takes them makes this a field.
     smoothing: float = 0.0
 

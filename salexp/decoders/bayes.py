@@ -25,6 +25,7 @@ class Bayes(ExhaustiveDecoder):
 
     name = "bayes"
     needs_model = True
+    maximises_posterior = True
 
     def work(self, size: SearchSize) -> Work:
         return replace(super().work(size), readings=math.factorial(size.k))
