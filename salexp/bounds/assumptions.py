@@ -1,11 +1,11 @@
-"""Whether a model meets the paper's assumptions A1 to A3."""
+"""Whether a model meets the paper's assumptions A1 to A5."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from salexp.bounds.information import has_table, largest_log_ratio, salient_kl
+from salexp.bounds.information import has_table, largest_log_ratio, node_sums, salient_kl
 from salexp.bounds.rivals import informative_columns, rivals, split_table
 from salexp.models.caching import by_rivals, cached
 from salexp.models.divergences import kl
@@ -19,18 +19,23 @@ ROUNDING = 1e-12
 
 @dataclass(frozen=True, kw_only=True)
 class Assumptions:
-    """A1: a salient k-set exists. A2: `eta` > 0. A3: `L` is finite. None means unknown."""
+    """A1: a salient k-set exists. A2: `eta` > 0. A3: `L` is finite. None means unknown.
+
+    A4: P and Q are Markov on one tree. A5: S is connected in it, by edges that carry dependence.
+    """
 
     A1: bool
     A2: bool | None
     A3: bool
+    A4: bool | None
+    A5: bool | None
     eta: float | None
     L: float
 
 
 @cached(by_rivals)
 def assumptions(model: Model) -> Assumptions:
-    """Check A1 to A3.
+    """Check A1 to A5.
 
     Parameters
     ----------
@@ -52,13 +57,44 @@ def assumptions(model: Model) -> Assumptions:
     identifiable = _needs_every_column(model) if eta is None else eta > 0
     if identifiable is False:
         eta = 0.0
+    forest = is_forest(model)
     # A Model's two laws differ only on S, so A1 holds by construction.
-    return Assumptions(A1=True, A2=identifiable, A3=largest < math.inf, eta=eta, L=largest)
+    return Assumptions(
+        A1=True,
+        A2=identifiable,
+        A3=largest < math.inf,
+        A4=forest or None,
+        A5=_is_connected(model) if forest else None,
+        eta=eta,
+        L=largest,
+    )
+
+
+def _is_connected(model: Model) -> bool:
+    """Whether each salient column but the first depends on its parent, in at least one class.
+
+    Independent columns are Markov on every tree, but no spanning tree of their rows has reason to join them.
+    """
+    marginals = node_sums(model).marginals
+    return all(
+        node.parents
+        and (np.abs(node.laws - marginals[column, :, None])[marginals[node.parents[0]] > 0] > ROUNDING).any()
+        for column, node in enumerate(model.nodes[1 : model.k], 1)
+    )
 
 
 def _eta(model: Model) -> float | None:
     if model.k == model.d:
         return math.inf
+    own, best = salient_kl(model), _best_rival_kl(model)
+    if best is None:
+        return None
+    return own - best if best < own * (1 - ROUNDING) - ROUNDING**2 else 0.0
+
+
+def _best_rival_kl(model: Model) -> float | None:
+    if model.independent_salient and is_forest(model):
+        return _best_swap_kl(model)
     if not has_table(model):
         return None
     if model.iid_noise:
@@ -71,8 +107,22 @@ def _eta(model: Model) -> float | None:
         if candidates is None:
             return None
         tables = [model.marginal(rival).reshape(2, -1) for rival in candidates]
-    own, best = salient_kl(model), max(float(kl(*table)) for table in tables)
-    return own - best if best < own * (1 - ROUNDING) - ROUNDING**2 else 0.0
+    return max(float(kl(*table)) for table in tables)
+
+
+def _best_swap_kl(model: Model) -> float:
+    """Divergences add over independent columns, so the best rival swaps one for its best child, or noise."""
+    divergences = kl(*node_sums(model).marginals.swapaxes(0, 1))
+    own, stand_ins = divergences[: model.k], np.zeros(model.k)
+    for node, divergence in zip(model.nodes[model.k :], divergences[model.k :], strict=True):
+        if node.parents and (parent := node.parents[0]) < model.k:
+            stand_ins[parent] = max(stand_ins[parent], divergence)
+    return max(float(np.delete(own, column).sum() + stand_ins[column]) for column in range(model.k))
+
+
+def is_forest(model: Model) -> bool:
+    """Whether no column has two parents."""
+    return all(len(node.parents) <= 1 for node in model.nodes)
 
 
 def _needs_every_column(model: Model) -> bool | None:

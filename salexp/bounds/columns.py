@@ -8,6 +8,7 @@ from salexp._util.numerics import least_n
 from salexp.bounds.assumptions import assumptions
 from salexp.bounds.lower import lower_bounds
 from salexp.bounds.suggestion import suggested_n
+from salexp.bounds.transition import transition
 from salexp.bounds.upper import UpperBounds, upper_bounds
 from salexp.decoders.base import Decoder
 from salexp.models.model import Model
@@ -28,19 +29,25 @@ COLUMNS = (
     "theorem5_printed_valid",
     "theorem3_from_n",
     "theorem5_to_n",
+    "theorem5_stated",
+    "g2",
+    "transition_n",
+    "transition_sharp",
 )
 
 
-def bounds(model: Model, n: int, decoder: Decoder) -> dict[str, float | None]:
-    """The bounds on the error probability, and the thresholds of Theorems 3 and 5.
+def bounds(model: Model, n: int, decoder: Decoder, n_q: int | None = None) -> dict[str, float | None]:
+    """The bounds on the error probability, the thresholds of Theorems 3 and 5, and the transition.
 
     Parameters
     ----------
     model : Model
     n : int
-        Rows in each class. The bounds do not hold for unequal classes.
+        Rows from P, and from Q unless `n_q` is given.
     decoder : Decoder
         It takes the upper bounds and exponents of the decoders that it is `bounded_by`.
+    n_q : int, optional
+        Unequal classes have only the transition.
 
     Returns
     -------
@@ -50,10 +57,13 @@ def bounds(model: Model, n: int, decoder: Decoder) -> dict[str, float | None]:
         - ``theorem3_bound``: min(1, Σ_l C(k,l)·C(d−k,k−l)·T(n, A^(2k−l))²·exp(−n·J_l)), with a certified
           floor for J_l where one is known.
         - ``theorem3_rate``: exp(k·ln((d−k)/k) − n·C). It is no bound, and is not clipped at 1.
+        - ``theorem5_stated``: 1 − n·(H(P)+H(Q))/(k·ln(d/k)), the paper's statement. It is not always a bound.
         - ``theorem5_printed``: 1 − (n·(H(P)+H(Q)) + ln 2)/ln C(d,k), a bound if ``theorem5_printed_valid``.
         - ``theorem5_bound``: the same with d·H(p̄) − H(P) + d·H(q̄) − H(Q) for the entropies; always a bound.
         - ``upper_bound``, ``lower_bound``: the best valid bounds known.
         - ``theorem3_from_n``, ``theorem5_to_n``: where each theorem starts and stops saying something.
+        - ``g2``: (k/C)·ln((d−k)/k), the n that Theorem 3 asks for.
+        - ``transition_n``, ``transition_sharp``: see `salexp.bounds.transition.transition`.
 
     Examples
     --------
@@ -64,7 +74,9 @@ def bounds(model: Model, n: int, decoder: Decoder) -> dict[str, float | None]:
     ('3.0e-04', 2997)
     """
     row: dict[str, float | None] = dict.fromkeys(COLUMNS)
-    if model.k == model.d:
+    if found := transition(model, decoder, (n_q or n) / n):
+        row |= {"transition_n": found.n, "transition_sharp": found.sharp}
+    if model.k == model.d or n_q not in (None, n):
         return row
     n, lower, entropy = int(n), lower_bounds(model), search_entropy(model)
     uppers = _upper_bounds(model, decoder)
@@ -81,6 +93,8 @@ def bounds(model: Model, n: int, decoder: Decoder) -> dict[str, float | None]:
             row[name] = math.exp(value) if value < math.log(sys.float_info.max) else math.inf
             row[f"log10_{name}"] = value / math.log(10)
     return row | {
+        "g2": g2(model, exponent),
+        "theorem5_stated": lower.stated(n),
         "theorem5_printed": lower.printed(n),
         "theorem5_bound": lower.theorem5(n),
         "lower_bound": lower.best(n),
@@ -123,6 +137,14 @@ def sufficient_n(model: Model, decoder: Decoder, target: float) -> int | None:
 def search_entropy(model: Model) -> float | None:
     """k·ln((d−k)/k), what Theorem 3 charges for the search; None for d ≤ 2k, where it is not positive."""
     return model.k * math.log((model.d - model.k) / model.k) if model.d > 2 * model.k else None
+
+
+def g2(model: Model, exponent: float | None) -> float | None:
+    """(k/B)·ln((d−k)/k) with B = `exponent`: the n above which Theorem 3 promises recovery."""
+    entropy = search_entropy(model)
+    if exponent is None or entropy is None:
+        return None
+    return entropy / exponent if exponent else math.inf
 
 
 def why_no_upper_bounds(model: Model, decoder: Decoder) -> str | None:

@@ -6,13 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from salexp.bounds.alike import are_alike, count_strata, strata
 from salexp.bounds.information import has_table
-from salexp.bounds.rivals import kept_by, rivals, split_table
+from salexp.bounds.rivals import kept_by, overlaps, rivals, split_table
 from salexp.decoders.exhaustive import DivergenceDecoder
 from salexp.models.caching import by_rivals, by_table, cached
+from salexp.models.divergences import bhattacharyya
 from salexp.models.model import Model
 
 MAX_FLOOR_CELLS = 1 << 16
+# The bound that rests on the floors needs A^k as a float.
+MAX_LOG_CELLS = 690
+# A floor is the logarithm of a sum near 1, so one this small may be rounding error.
+LEAST_FLOOR = 1e-12
 
 
 class Floor(NamedTuple):
@@ -25,11 +31,28 @@ class Floor(NamedTuple):
 @cached(by_rivals)
 def floors(model: Model, decoder: DivergenceDecoder) -> Counter[Floor]:
     """How many subsets K of S have each floor. Empty where no floor is known, or the subsets are too many."""
-    if not (decoder.scores_information and model.iid_noise and has_table(model)):
+    if not (decoder.scores_information and model.iid_noise):
         return Counter()
-    sets = rivals(model, MAX_FLOOR_CELLS // model.alphabet**model.k) or []
+    sets = rivals(model, MAX_FLOOR_CELLS // model.alphabet**model.k) if has_table(model) else None
+    if sets is None:
+        return _floors_of_alike(model) if are_alike(model) else Counter()
     subsets = (kept_by(model, rival) for rival in sets)
     return Counter(Floor(overlap=len(kept), cost=mld_floor(split_table(model, kept))) for kept in subsets)
+
+
+def _floors_of_alike(model: Model) -> Counter[Floor]:
+    k, found = model.k, Counter[Floor]()
+    cells = sum(count_strata(model, overlap) for overlap in range(k))
+    if cells > MAX_FLOOR_CELLS or k * math.log(model.alphabet) > MAX_LOG_CELLS:
+        return found
+    distance = float(bhattacharyya(*model.nodes[0].laws))
+    for overlap in overlaps(model):
+        # The floor sees the rest of S only through Σ √(PQ), so three cells with that sum stand in for it.
+        shared = math.exp(-(k - overlap) * distance)
+        rest = np.array([[shared, 1 - shared, 0], [shared, 0, 1 - shared]])
+        cost = mld_floor(strata(model, overlap)[:, :, None] * rest[:, None])
+        found[Floor(overlap=overlap, cost=cost if cost > LEAST_FLOOR else 0.0)] = math.comb(k, overlap)
+    return found
 
 
 @cached(by_table, size=256)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from salexp.bounds.alike import are_alike, strata
 from salexp.models.caching import by_laws, cached
 from salexp.models.divergences import chernoff_of, js, kl, log_blend
 from salexp.models.model import Model, entropy, table_fits
@@ -83,9 +84,12 @@ def salient_kl(model: Model) -> float:
     return float(node_sums(model).divergences[0])
 
 
+@cached(by_laws)
 def salient_js(model: Model) -> float | None:
-    """The Jensen-Shannon divergence of P_S and Q_S. It does not factor, so it is None without a table."""
-    return float(js(*model.salient.reshape(2, -1))) if has_table(model) else None
+    """The Jensen-Shannon divergence of P_S and Q_S. It does not add up, so it needs a table or strata."""
+    if has_table(model):
+        return float(js(*model.salient.reshape(2, -1)))
+    return float(js(*strata(model, model.k))) if are_alike(model) else None
 
 
 @cached(by_laws)

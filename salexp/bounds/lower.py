@@ -28,15 +28,19 @@ class LowerBounds:
     """The constants of one model's lower bounds."""
 
     log_sets: float  # ln C(d,k)
+    least_log_sets: float  # k·ln(d/k), which is no more
     entropy: float  # H(P) + H(Q)
     information: float  # d·H(p̄) − H(P) + d·H(q̄) − H(Q)
-    hidden_log_sets: list[float]  # ln M, for each number of hidden columns
-    hidden_informations: list[float]  # I_1, likewise
-    renyi_offsets: np.ndarray  # ((α−1)/α)·ln M, for each number of hidden columns and each α
-    renyi_slopes: np.ndarray  # ((α−1)/α)·I_α
+    hidden_log_sets: np.ndarray  # ln M, for each number of hidden columns
+    orders: np.ndarray  # α
+    hidden_informations: np.ndarray  # I_α, as [hidden columns − 1, (1, *orders)]
+
+    def stated(self, n: int) -> float:
+        """The largest 1 − λ that the paper's Theorem 5 claims, which is not always a bound."""
+        return max(0.0, 1 - n * self.entropy / self.least_log_sets)
 
     def printed(self, n: int) -> float:
-        """Theorem 5 as printed, which is not always a bound."""
+        """Theorem 5 as its proof prints it, which is not always a bound."""
         return fano(n, self.entropy, self.log_sets)
 
     def theorem5(self, n: int) -> float:
@@ -46,8 +50,11 @@ class LowerBounds:
     def best(self, n: int) -> float:
         """The largest valid bound."""
         with np.errstate(over="ignore"):
-            margin = (self.renyi_offsets - float(n) * self.renyi_slopes).max(initial=0.0)
-        revealed = map(partial(fano, n), self.hidden_informations, self.hidden_log_sets)
+            unlearnt = self.hidden_log_sets[:, None] - float(n) * self.hidden_informations[:, 1:]
+        margin = (unlearnt.max(axis=0, initial=0.0) * (1 - 1 / self.orders)).max()
+        revealed = map(
+            partial(fano, n), self.hidden_informations[:, 0].tolist(), self.hidden_log_sets.tolist()
+        )
         return max(self.theorem5(n), -math.expm1(-margin), *revealed)
 
     @property
@@ -66,21 +73,20 @@ class LowerBounds:
         return n if self.theorem5(n) > 0 else n - 1
 
 
-@cached(by_model)
+@cached(by_model, size=256)
 def lower_bounds(model: Model) -> LowerBounds:
     """Everything about the lower bounds that does not depend on n. It needs k < d."""
     d, k = model.d, model.k
     orders, informations = _revealed_informations(model)
-    log_sets = np.array([log_comb(d - k + hidden, hidden) for hidden in range(1, len(informations) + 1)])
-    share = 1 - 1 / orders
+    log_sets = np.cumsum([math.log((d - k + hidden) / hidden) for hidden in range(1, len(informations) + 1)])
     return LowerBounds(
         log_sets=log_comb(d, k),
+        least_log_sets=k * math.log(d / k),
         entropy=float(entropies(model).sum()),
         information=_placement_information(model),
-        hidden_log_sets=log_sets.tolist(),
-        hidden_informations=informations[:, 0].tolist(),
-        renyi_offsets=np.multiply.outer(log_sets, share),
-        renyi_slopes=informations[:, 1:] * share,
+        hidden_log_sets=log_sets,
+        orders=orders,
+        hidden_informations=informations,
     )
 
 
@@ -98,13 +104,23 @@ def _placement_information(model: Model) -> float:
     return information
 
 
-@cached(by_laws)
+def _divergences(law: np.ndarray, log_blank: np.ndarray, orders: np.ndarray) -> np.ndarray:
+    """D_α of `law` from the law with those logarithms, at α = 1 and at each of `orders`."""
+    return np.append(kl(law, np.exp(log_blank)), renyi(law, log_blank, orders))
+
+
+@cached(by_laws, size=256)
 def _revealed_informations(model: Model) -> tuple[np.ndarray, np.ndarray]:
     """Orders α, and the least I_α over revealed sets K, as ``[hidden columns − 1, (1, *orders)]``.
 
     I_α = D_α(P_S ‖ P_K×w^u) + D_α(Q_S ‖ Q_K×w^u). Every K and α gives a bound, so large tables try fewer.
     """
     k = model.k
+    if model.iid_noise and model.independent_salient:
+        # I_α adds over the hidden columns, so the faintest are hidden.
+        blank = log_law(model.noise)
+        columns = np.array([[_divergences(law, blank, ORDERS) for law in node.laws] for node in model.nodes])
+        return ORDERS, np.sort(columns.sum(axis=1), axis=0).cumsum(axis=0)
     if not (model.iid_noise and has_table(model)):
         return ORDERS, np.empty((0, len(ORDERS) + 1))
     cells = model.alphabet**k
@@ -116,7 +132,7 @@ def _revealed_informations(model: Model) -> tuple[np.ndarray, np.ndarray]:
         total = np.zeros(len(orders) + 1)
         for split in split_table(model, kept):
             law, log_blank = split.ravel(), np.add.outer(log(split.sum(axis=1)), log_noise).ravel()
-            total += [kl(law, np.exp(log_blank)), *renyi(law, log_blank, orders)]
+            total += _divergences(law, log_blank, orders)
         return total
 
     subsets = (combinations(range(k if every_subset else size), size) for size in reversed(range(k)))

@@ -5,16 +5,17 @@ from typing import Any
 
 from salexp.bounds import information
 from salexp.bounds.assumptions import assumptions
-from salexp.bounds.columns import COLUMNS, bounds, search_entropy, why_no_upper_bounds
+from salexp.bounds.columns import COLUMNS, bounds, g2, search_entropy, why_no_upper_bounds
 from salexp.bounds.exponents import Exponents, exponents, no_exponents
 from salexp.bounds.floors import floors
 from salexp.bounds.text import Report, describe, value_text
+from salexp.bounds.transition import transition, why_no_transition
 from salexp.decoders.base import Decoder
 from salexp.models.model import Model
 
 __all__ = ["describe", "report"]
 
-AT_N = tuple(name for name in COLUMNS if name.endswith(("bound", "rate", "printed")))
+AT_N = tuple(name for name in COLUMNS if name.endswith(("bound", "rate", "printed", "stated")))
 CLOSED_FORMS = ("kl", "js", "chernoff", "eta", "L", "entropy_p", "entropy_q", "exponent_floor")
 FROM_EXPONENTS = ("exponent", "exponent_by_overlap", "B", "g2", "c", "corollary4_rate", "theorem3_rate")
 FROM_UPPER_BOUNDS = ("theorem3_from_n", "theorem3_bound", "upper_bound")
@@ -51,6 +52,7 @@ def report(model: Model, n: int | None, decoder: Decoder, *, B: float | None = N
     """
     found = decoder_exponents(model, decoder)
     known = [floor.cost for other in decoder.bounded_by(model) for floor in floors(model, other)]
+    turn = transition(model, decoder)
     content: Report = {
         "decoder": decoder.name,
         "smoothing": decoder.smoothing,
@@ -63,6 +65,7 @@ def report(model: Model, n: int | None, decoder: Decoder, *, B: float | None = N
         "exponent_floor": min(known, default=None),
         **_achievability(model, n, found.least, B),
         **_converse(model),
+        "transition_kept": list(turn.kept) if turn else None,
     }
     content["theorem3_applies"] = _theorem3_applies(content)
     content |= _verdict(content)
@@ -97,9 +100,9 @@ def _achievability(model: Model, n: int | None, exponent: float | None, B: float
     content = {"B": None, "g1": g1, "g2": None, "c": None, "corollary4_rate": None}
     if exponent is not None:
         B = exponent if B is None else B
-        content |= {"B": B, "corollary4_rate": B / k}
-        if entropy is not None:
-            content |= {"g2": entropy / B if B else math.inf, "c": None if n is None else B - entropy / n}
+        content |= {"B": B, "g2": g2(model, B), "corollary4_rate": B / k}
+        if entropy is not None and n is not None:
+            content["c"] = B - entropy / n
     return content
 
 
@@ -148,14 +151,27 @@ def _certainty(content: Report) -> Report:
 
 
 def _notes(model: Model, decoder: Decoder, content: Report, found: Exponents) -> list[str]:
-    refusal = why_no_upper_bounds(model, decoder)
+    refusal, no_transition = why_no_upper_bounds(model, decoder), why_no_transition(model, decoder)
+    # Against noise, an empty table earns about half a nat for each of its cells, which only ln d outgrows.
+    crowded = not decoder.needs_model and model.alphabet**model.k > math.log(model.d)
     notes = {
         f"No exponent: {found.reason}.": found.reason,
         f"No upper bounds: {refusal}.": refusal,
+        "No upper bounds: they need an exponent or its floor.": not refusal
+        and content["upper_bound"] is None
+        and content["n"],
+        f"No transition: {no_transition}.": no_transition,
+        "transition_n is only sufficient: noise columns were not shown to match what S gains over K.": (
+            content["transition_sharp"] is False
+        ),
+        "transition_n is a limit for ln d far above A^k; at this d the error may cross 1/2 far from it.": (
+            crowded and not no_transition
+        ),
         f"The exponents are the best exhaustive decoder's; that of {decoder.name} is at least as large.": (
             decoder not in decoder.bounded_by(model) and found.least is not None
         ),
         "No js: the salient table is too large to write out.": content["js"] is None,
+        "No A4 or A5: they are decided only where no column has two parents.": content["A4"] is None,
         "No eta: the rivals are too many or too large to list.": content["eta"] is None,
         "No g2, c or theorem3_rate: they need d > 2k.": search_entropy(model) is None,
         "No bounds at n, c or verdict: give n.": content["n"] is None and model.k < model.d,

@@ -14,8 +14,14 @@ SECTIONS = {
         "theorem3_bound": "the union bound of the proof",
         "theorem3_rate": "the theorem's leading term; not a bound",
         "lower_bound": "the largest lower bound known, for any decoder",
-        "theorem5_bound": "Fano's inequality",
-        "theorem5_printed": "as printed; not always a bound",
+        "theorem5_bound": "Theorem 5 as corrected",
+        "theorem5_stated": "1 − λ, as the paper states Theorem 5; not always a bound",
+        "theorem5_printed": "as its proof prints it; not always a bound",
+    },
+    "The transition, as d grows with k fixed": {
+        "transition_n": "above this n the error tends to 0",
+        "transition_sharp": "whether it tends to 1 below; if not, transition_n is only sufficient",
+        "transition_kept": "K, the salient columns that the hardest rivals keep",
     },
     "Divergences, in nats": {
         "kl": "D(P‖Q)",
@@ -28,6 +34,8 @@ SECTIONS = {
         "A1": "a salient set of size k exists",
         "A2": "η > 0",
         "A3": "L is finite",
+        "A4": "P and Q are Markov on one tree (Proposition 8)",
+        "A5": "S is connected in it, by edges that carry dependence",
         "eta": "η, the lead in KL over the best rival",
         "L": "the largest |ln P_S/Q_S|",
     },
@@ -45,9 +53,9 @@ SECTIONS = {
     },
     "Converse (Theorem 5, Corollaries 6 and 7)": {
         "M": "the larger H(rest | S), divided by k",
-        "corollary6_n": "claimed to fail for n below this; not true in general",
+        "corollary6_n": "an error of 1 − λ is claimed for n below λ times this; not true in general",
         "corollary7_rate": "d = e^(nR) is claimed to fail for R above this; not true in general",
-        "theorem5_printed_valid": "whether the printed form is sure to be a bound here",
+        "theorem5_printed_valid": "whether theorem5_printed is sure to be a bound here",
         "theorem5_to_n": "theorem5_bound is above 0 up to this n",
     },
 }
@@ -93,6 +101,8 @@ def value_text(report: Report, key: str) -> str:
     value, power = report[key], report.get(f"log10_{key}")
     if value is None:
         return ""
+    if key == "transition_kept":
+        return _columns_text(value)
     if isinstance(value, list):
         parts = ["none" if item is None else f"{item:.6g}" for item in value]
         return ", ".join(parts) if set(parts) != {"none"} else ""
@@ -101,3 +111,9 @@ def value_text(report: Report, key: str) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     return f"{value:.6g}" if isinstance(value, float) else show(value)
+
+
+def _columns_text(columns: list[int]) -> str:
+    if len(columns) > 3 and columns == list(range(len(columns))):
+        return f"{{0, …, {columns[-1]}}}"
+    return f"{{{', '.join(map(str, columns))}}}"

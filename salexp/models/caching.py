@@ -21,8 +21,8 @@ def cached(
 
 
 def by_laws(model: Model, *rest: Any, **named: Any) -> Hashable:
-    """The key of a result that does not depend on d."""
-    return model.laws_key, rest, tuple(named.items())
+    """The key of a result that does not depend on d. It may depend on how the laws are factored."""
+    return model.laws_key, len(model.keyed_as), rest, tuple(named.items())
 
 
 def by_rivals(model: Model, *rest: Any, **named: Any) -> Hashable:

@@ -14,7 +14,15 @@ from salexp._util.parameters import Names
 from salexp.errors import InputError, unknown
 from salexp.plots.frames import is_numeric
 from salexp.plots.view import MEASURES, View
-from salexp.storage.columns import NAMES, RESULTS, SIZE_FOLLOWING_N, VERSIONS, sort_key, values_in
+from salexp.storage.columns import (
+    NAMES,
+    RESULTS,
+    SIZE_FOLLOWING_N,
+    VERSIONS,
+    sort_key,
+    values_in,
+    with_every_bound,
+)
 
 PHASE_FROM = 5  # values on each of two axes
 MAX_PHASE_CELLS = 2_000_000
@@ -52,6 +60,7 @@ def arrange(frame: pd.DataFrame, view: View, results: Names = ()) -> Arrangement
     """Complete `view`. Every column is a parameter, but for the table's own results and further `results`."""
     if frame.empty:
         return Arrangement(view=view, rows=frame, free=frame)
+    frame = with_every_bound(frame)
     parameters = [name for name in _LEADING if name in frame]
     parameters += [name for name in frame if name not in (*_LEADING, *RESULTS, *results)]
     _check_columns(frame, view, parameters)

@@ -1,5 +1,6 @@
 """The columns of the results table, and what a reader of the table needs to know about them."""
 
+import math
 from typing import TYPE_CHECKING
 
 from salexp._util.parameters import show
@@ -30,6 +31,11 @@ SIZE_FOLLOWING_N = {name: regime.growing for name, regime in REGIMES.items() if 
 EXACT_METHODS = tuple(name for name, method in METHODS.items() if method.is_exact)
 # Columns that give the version of a cell's random draws, where a table holds several.
 VERSIONS = ("stream", *(key for method in METHODS.values() for key in method.versions))
+
+
+def with_every_bound(frame: "pd.DataFrame") -> "pd.DataFrame":
+    """The table, with an empty column for any of the theory's that it lacks."""
+    return frame.assign(**{name: math.nan for name in THEORY_COLUMNS if name not in frame})
 
 
 def values_in(column: "pd.Series") -> list[object]:

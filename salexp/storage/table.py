@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _WHOLE_NUMBERS = ("n", "d", "k", "seed", "trials", "errors", "theorem3_from_n", "theorem5_to_n")
+_FLAGS = ("theorem5_printed_valid", "transition_sharp")
 
 
 class _Named(NamedTuple):
@@ -102,7 +103,7 @@ def _column(name: str, values: list[Any]) -> "pd.Series":
     given = [value for value in values if value is not None]
     if any(isinstance(value, str | list | tuple | dict) for value in given):
         return pd.Series([value if value is None else show(value) for value in values], dtype=object)
-    if name == "theorem5_printed_valid" or (given and all(isinstance(value, bool) for value in given)):
+    if name in _FLAGS or (given and all(isinstance(value, bool) for value in given)):
         return pd.Series(values, dtype="boolean")
     if (given or name in _WHOLE_NUMBERS) and all(isinstance(v, int) and abs(v) < 2**63 for v in given):
         return pd.Series(values, dtype="int64" if len(given) == len(values) else "Int64")

@@ -23,6 +23,8 @@ MODELS = [
     families.proxy(7, 2, copies=5),
     families.proxy(5, 2, flip=0.0),
     families.sparse(6, 2),
+    families.proxy(6, 3, copies=2, delta=1),
+    families.proxy(5, 3, copies=2, flip=0.7, alphabet=3),
 ]
 
 
@@ -69,3 +71,20 @@ def test_eta_of_a_long_tree_is_that_of_a_short_one():
     for shape in ("chain", "star"):
         long, short = (assumptions(families.tree(d, 3, shape=shape)).eta for d in (1000, 7))
         assert long == pytest.approx(short)
+
+
+@pytest.mark.parametrize(
+    ("model", "held"),
+    [
+        *((families.tree(1000, 50, shape=shape), (True, True)) for shape in ("chain", "star", "random")),
+        (families.tree(9, flip_p=0.5), (True, True)),
+        (families.tree(9, flip_p=0.5, flip_q=0.5), (True, False)),
+        (families.parity(9, 2), (True, True)),
+        (families.parity(9, 3), (None, None)),
+        (families.product(9, 1), (True, True)),
+        (families.product(9, 2), (True, False)),
+        (families.table(9, p=np.kron([0.8, 0.2], [0.3, 0.7]), q=[0.25] * 4), (True, False)),
+    ],
+)
+def test_a4_and_a5(model, held):
+    assert held == (assumptions(model).A4, assumptions(model).A5)

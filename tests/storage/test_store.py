@@ -7,6 +7,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+import salexp
+from salexp.api import plot
 from salexp.execution.jobs import Run
 from salexp.storage.store import Store
 from salexp.storage.table import stored_rows
@@ -178,6 +180,17 @@ def test_a_store_of_format_1_opens_whole(shell):
     # While the stream's version stands, a seed must keep giving these trials.
     again = shell.table("study=old/config.yaml").merge(stored, on="cell").query("method_x == 'plain'")
     assert len(again) and again.trials_x.tolist() == again.trials_y.tolist()
+
+
+def test_a_table_that_lacks_some_bounds_is_drawn_with_them(shell, monkeypatch):
+    shutil.copytree(Path(__file__).with_name("format_1"), "out")
+    stored, drawn, draw = pd.read_csv("out/results.csv"), [], plot.draw_parts
+    assert "transition_n" not in stored and salexp.plot(stored, bounds="all").axes
+    monkeypatch.setattr(
+        plot, "draw_parts", lambda rows, *rest, **named: drawn.append(rows) or draw(rows, *rest, **named)
+    )
+    shell("plot out=out view.bounds=all")
+    assert drawn[0].theorem5_stated.notna().tolist() == stored.theorem5_bound.notna().tolist()
 
 
 def test_a_store_of_format_1_resumes_but_never_mixes_two_proposals(shell, monkeypatch):
