@@ -133,10 +133,10 @@ def _built_in_cell(record: Record) -> Cell | None:
 
 
 def _update_bounds(record: Record, cell: Cell) -> bool:
-    """Whether they needed it. Bounds are for equal classes only."""
-    if cell.n != cell.n_q or record.theory.get("source") == code_digest():
+    """Whether they needed it."""
+    if record.theory.get("source") == code_digest():
         return False
-    record.theory.update(bounds(cell.model, cell.n, cell.decoder), source=code_digest())
+    record.theory.update(bounds(cell.model, cell.n, cell.decoder, cell.n_q), source=code_digest())
     return True
 
 

@@ -9,7 +9,7 @@ import yaml
 
 from salexp._util.keys import Settings
 from salexp.errors import InputError
-from salexp.storage.columns import NAMES, RESULTS
+from salexp.storage.columns import NAMES, RESULTS, with_every_bound
 from salexp.storage.folder import remove_outputs, write_output
 from salexp.storage.spreadsheets import read_csv, to_csv
 from salexp.storage.store import Store
@@ -55,7 +55,7 @@ def read_results(out: Path) -> "pd.DataFrame":
     path = out / TABLE
     if not path.is_file():
         raise InputError(f"out={out} holds no {TABLE}; `salexp run` writes one")
-    frame = read_csv(path)
+    frame = with_every_bound(read_csv(path))
     if missing := [name for name in (*NAMES, *RESULTS) if name not in frame]:
         raise InputError(
             f"{path} has no column {missing[0]}; `salexp plot all=true` draws from the store instead"
