@@ -114,7 +114,7 @@ def _best_swap_kl(model: Model) -> float:
     """Divergences add over independent columns, so the best rival swaps one for its best child, or noise."""
     divergences = kl(*node_sums(model).marginals.swapaxes(0, 1))
     own, stand_ins = divergences[: model.k], np.zeros(model.k)
-    for node, divergence in zip(model.nodes[model.k :], divergences[model.k :], strict=True):
+    for node, divergence in zip(model.all_nodes[model.k :], divergences[model.k :], strict=True):
         if node.parents and (parent := node.parents[0]) < model.k:
             stand_ins[parent] = max(stand_ins[parent], divergence)
     return max(float(np.delete(own, column).sum() + stand_ins[column]) for column in range(model.k))
@@ -122,12 +122,12 @@ def _best_swap_kl(model: Model) -> float:
 
 def is_forest(model: Model) -> bool:
     """Whether no column has two parents."""
-    return all(len(node.parents) <= 1 for node in model.nodes)
+    return all(len(node.parents) <= 1 for node in model.all_nodes)
 
 
 def _needs_every_column(model: Model) -> bool | None:
     """For positive laws, η > 0 exactly when the likelihood ratio depends on all k salient columns."""
-    if not all(node.laws.all() for node in model.nodes):
+    if not all(node.laws.all() for node in model.all_nodes):
         return None
     if has_table(model):
         factors = [(tuple(range(model.k)), model.salient)]

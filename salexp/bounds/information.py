@@ -14,12 +14,11 @@ from salexp.models.model import Model, entropy, table_fits
 
 @dataclass(frozen=True, kw_only=True)
 class NodeSums:
-    """What the columns that have a node add up to."""
+    """Each of a model's `all_nodes`, averaged over its parents."""
 
-    marginals: np.ndarray  # [column, class, symbol]
-    salient_entropy: np.ndarray  # H(S), by class
-    other_entropy: np.ndarray  # H(the other nodes | S), by class
-    dependence: float  # Σ H(column) − H(all of them), summed over both classes
+    marginals: np.ndarray  # [node, class, symbol]
+    entropies: np.ndarray  # [class, node]: H(column | its parents)
+    dependences: np.ndarray  # [node]: H(column) − H(column | its parents), summed over both classes
     divergences: np.ndarray  # D(P‖Q) and D(Q‖P)
 
 
@@ -32,7 +31,7 @@ def has_table(model: Model) -> bool:
 def parent_laws(model: Model) -> list[np.ndarray]:
     """For each node, the law of its parents as ``[class, cell]``."""
     laws: list[np.ndarray] = []
-    for node in model.nodes:
+    for node in model.all_nodes:
         if len(node.parents) == 1:
             parent = node.parents[0]
             laws.append(np.einsum("ci,cij->cj", laws[parent], conditionals(model, parent)))
@@ -43,7 +42,7 @@ def parent_laws(model: Model) -> list[np.ndarray]:
 
 def conditionals(model: Model, column: int) -> np.ndarray:
     """A node's laws as ``[class, parents' cell, symbol]``."""
-    return model.nodes[column].laws.reshape(2, -1, model.alphabet)
+    return model.node(column).laws.reshape(2, -1, model.alphabet)
 
 
 @cached(by_laws, size=256)
@@ -59,24 +58,30 @@ def node_sums(model: Model) -> NodeSums:
     def by_node(values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(weights * np.where(weights > 0, values, 0), starts, axis=1)
 
-    entropies = by_node(entropy(given))
     return NodeSums(
         marginals=marginals.swapaxes(0, 1),
-        salient_entropy=entropies[:, : model.k].sum(axis=1),
-        other_entropy=entropies[:, model.k :].sum(axis=1),
-        dependence=float(by_node(kl(given, marginals.repeat(sizes, axis=1))).sum()),
+        entropies=by_node(entropy(given)),
+        dependences=by_node(kl(given, marginals.repeat(sizes, axis=1))).sum(axis=0),
         divergences=by_node(kl(given, given[::-1])).sum(axis=1),
     )
 
 
+def column_counts(model: Model) -> tuple[np.ndarray, int]:
+    """How many columns each of `all_nodes` stands for, and how many columns are iid noise."""
+    once, later = np.ones(len(model.nodes)), model.d - len(model.nodes)
+    return (np.append(once, float(later)), 0) if model.redundant else (once, later)
+
+
 def conditional_entropies(model: Model) -> np.ndarray:
     """H(the other columns | S) under P and under Q."""
-    return node_sums(model).other_entropy + float(model.d - len(model.nodes)) * entropy(model.noise)
+    counts, noise_columns = column_counts(model)
+    of_nodes = node_sums(model).entropies[:, model.k :] @ counts[model.k :]
+    return of_nodes + float(noise_columns) * entropy(model.noise)
 
 
 def entropies(model: Model) -> np.ndarray:
     """H(P) and H(Q), over all d columns."""
-    return node_sums(model).salient_entropy + conditional_entropies(model)
+    return node_sums(model).entropies[:, : model.k].sum(axis=1) + conditional_entropies(model)
 
 
 def salient_kl(model: Model) -> float:

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from salexp._util.numerics import MAX_N, log, log_comb
-from salexp.bounds.information import entropies, has_table, node_sums
+from salexp.bounds.information import column_counts, entropies, has_table, node_sums
 from salexp.bounds.rivals import split_table
 from salexp.models.caching import by_laws, by_model, cached
 from salexp.models.divergences import kl, renyi
@@ -93,9 +93,10 @@ def lower_bounds(model: Model) -> LowerBounds:
 def _placement_information(model: Model) -> float:
     """Σ over classes of d·H(p̄) − H(P), as Σ_j D(P_j‖p̄) + (Σ_j H(P_j) − H(P)), in which nothing cancels."""
     nodes, noise = node_sums(model), model.noise
-    total, noise_columns = nodes.marginals.sum(axis=0), model.d - len(model.nodes)
+    counts, noise_columns = column_counts(model)
+    total = np.tensordot(counts, nodes.marginals, 1)
     average = total / float(model.d) + noise * (noise_columns / model.d)
-    information = nodes.dependence + float(kl(nodes.marginals, average).sum())
+    information = float(counts @ (nodes.dependences + kl(nodes.marginals, average).sum(axis=1)))
     if noise_columns:
         # p̄ − w is lost in p̄ when d is huge, so D(w‖p̄) = Σ w·(x − log1p x) takes x = p̄/w − 1 from it.
         shift = (total - len(model.nodes) * noise) / float(model.d)

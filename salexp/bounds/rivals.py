@@ -1,4 +1,4 @@
-"""The k-sets that compete with the salient set, up to the exchange of iid noise columns."""
+"""The k-sets that compete with the salient set, up to the exchange of noise or redundant columns."""
 
 import math
 from collections import Counter
@@ -66,7 +66,7 @@ def informative_columns(model: Model) -> list[int]:
     a rival has room for only k of any identical children.
     """
     others = range(model.k, len(model.nodes))
-    if any(len(model.nodes[column].parents) > 1 for column in others):
+    if model.redundant or any(len(model.nodes[column].parents) > 1 for column in others):
         return list(others)
     seen: Counter[tuple[int, bytes]] = Counter()
     chosen = []

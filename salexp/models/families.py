@@ -13,7 +13,7 @@ import numpy as np
 
 from salexp._util.parameters import Alphabet, Count, Fraction, Numbers, Positive, Seed, Within, convert, show
 from salexp.errors import InputError
-from salexp.models.model import Model, Node, entropy, independent_model, table_cells, table_model
+from salexp.models.model import Model, Node, as_law, entropy, independent_model, table_cells, table_model
 
 MAX_TREE_COLUMNS = 100_000
 
@@ -131,6 +131,30 @@ def sparse(
     return replace(base, noise=rare(math.exp(log_mass)))
 
 
+def redundant(
+    d: int,
+    k: int = 1,
+    *,
+    p: Numbers = (0.1, 0.4, 0.1, 0.4),
+    q: Numbers = (0.3, 0.1, 0.5, 0.1),
+    shows: Numbers = (0, 0, 2, 2),
+    flip: Fraction = 0.0,
+) -> Model:
+    """Independent salient columns, each with laws `p` and `q`; all others are processed copies of the first.
+
+    Where it has symbol a, a copy shows ``shows[a]``, or with chance `flip` any other symbol.
+    """
+    alphabet = len(shows)
+    if not (len(p) == len(q) == alphabet and 2 <= alphabet <= 255):
+        raise InputError(
+            f"family.p, family.q and family.shows have lengths {len(p)}, {len(q)} and {alphabet}; "
+            "each needs one entry for each of 2 to 255 symbols"
+        )
+    symbols = [convert("family.shows", symbol, Annotated[int, Within(0, alphabet - 1)]) for symbol in shows]
+    base = independent_model(as_law("family.p", p), as_law("family.q", q), _uniform(alphabet), d=d, k=k)
+    return replace(base, redundant=Node(parents=(0,), laws=_channels(flip, flip, alphabet)[:, symbols]))
+
+
 def tree(
     d: int,
     k: int = 3,
@@ -195,7 +219,7 @@ def penetrance(
 
 FAMILIES: dict[str, Callable[..., Model]] = {
     family.__name__: family
-    for family in (table, parity, product, random, proxy, sparse, tree, penetrance)  # type: ignore[attr-defined,misc]
+    for family in (table, parity, product, random, proxy, sparse, redundant, tree, penetrance)  # type: ignore[attr-defined,misc]
 }
 
 

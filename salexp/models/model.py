@@ -51,6 +51,8 @@ class Model:
         The leading columns, parents before children. Past the first `k`, a node has one law for both classes.
     noise : ndarray
         The law of each later column. They are iid and held as a count, so a huge `d` costs nothing.
+    redundant : Node, optional
+        The law of each later column given some of the nodes, in place of `noise`; also held as a count.
     keyed_as : tuple of Node
         Another factoring of the salient laws, which stands for their nodes in `laws_key`.
 
@@ -69,6 +71,7 @@ class Model:
     k: int
     nodes: tuple[Node, ...]
     noise: np.ndarray
+    redundant: Node | None = None
     keyed_as: tuple[Node, ...] = ()
 
     def __post_init__(self) -> None:
@@ -82,7 +85,12 @@ class Model:
     @property
     def iid_noise(self) -> bool:
         """Whether every column outside the salient set is iid noise."""
-        return len(self.nodes) == self.k
+        return len(self.nodes) == self.k and self.redundant is None
+
+    @property
+    def all_nodes(self) -> tuple[Node, ...]:
+        """`nodes`, and then `redundant` if there is one."""
+        return (*self.nodes, self.redundant) if self.redundant else self.nodes
 
     @cached_property
     def independent_salient(self) -> bool:
@@ -92,7 +100,7 @@ class Model:
     def drawn_as_counts(self, rows: int) -> bool:
         """Whether trials draw each column's counts and not its rows, as that is enough and is quicker."""
         fair_bits = self.alphabet == 2 and self.noise[0] == 0.5
-        return len(self.nodes) == 1 and self.alphabet <= 16 and rows > (512 if fair_bits else 64)
+        return len(self.all_nodes) == 1 and self.alphabet <= 16 and rows > (512 if fair_bits else 64)
 
     @cached_property
     def salient(self) -> np.ndarray:
@@ -119,18 +127,18 @@ class Model:
 
     def node(self, column: int) -> Node:
         """The node of any column, noise included."""
-        return (
-            self.nodes[column]
-            if column < len(self.nodes)
-            else Node(parents=(), laws=np.stack([self.noise] * 2))
-        )
+        if column < len(self.nodes):
+            return self.nodes[column]
+        return self.redundant or Node(parents=(), laws=np.stack([self.noise] * 2))
 
     @cached_property
     def laws_key(self) -> str:
         """A digest of everything but `d`, rounded so that machines agree on it."""
-        nodes = self.keyed_as + self.nodes[len(self.keyed_as) :]
+        nodes = self.keyed_as + self.all_nodes[len(self.keyed_as) :]
         laws = np.concatenate([self.noise, *(node.laws.ravel() for node in nodes)])
         graph = repr((self.k, self.alphabet, [node.parents for node in nodes]))
+        if self.redundant:
+            graph += ", the last repeated"
         return hashlib.sha256(graph.encode() + rounded(laws).tobytes()).hexdigest()[:32]
 
 
@@ -247,7 +255,7 @@ def check_network(model: Model) -> None:
     as_law("the noise", model.noise)
     if not model.k <= len(model.nodes) <= model.d:
         raise InputError(f"the model has {len(model.nodes)} nodes; it needs from k={model.k} to d={model.d}")
-    for column, node in enumerate(model.nodes):
+    for column, node in enumerate(model.all_nodes):
         shape = (2, *[model.alphabet] * (len(node.parents) + 1))
         if np.shape(node.laws) != shape or not all(0 <= parent < column for parent in node.parents):
             raise InputError(f"node {column} needs parents that come before it, and laws of shape {shape}")

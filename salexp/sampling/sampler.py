@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from salexp.kernels.compiling import inline, kernel, step
-from salexp.kernels.lanes import LANE_NUMBERS, LANES, Lanes, lane_array, load, repeat, store, widen
+from salexp.kernels.lanes import LANE_NUMBERS, LANES, Lanes, any_bit, lane_array, load, repeat, store, widen
 from salexp.kernels.packed import Packed, alphabet_of, empty, rows_showing, unpack
 from salexp.kernels.random import draw, skip, uniform
 from salexp.models.model import Model
@@ -18,13 +18,15 @@ _TIE_STREAM = 3
 
 
 class Sampler(NamedTuple):
-    """A model's coins, and the trials being drawn. Its nodes are the columns that are not iid noise."""
+    """A model's coins, and the trials being drawn. Its nodes are the columns that have a law of their own."""
 
     key: np.uint64  # the stream that gives each trial its own
     coins: Coins  # law 0 is the noise
-    first_law: np.ndarray  # of each node, and one past the end; its laws run [class, parents' cell]
+    first_law: (
+        np.ndarray
+    )  # of each of the model's `all_nodes`, and one past the end; its laws run [class, parents' cell]
     parents: np.ndarray  # of all the nodes, end to end
-    first_parent: np.ndarray  # of each node, and one past the end
+    first_parent: np.ndarray  # of each of them, and one past the end
     nodes: Packed  # the nodes' columns in model order, across 64 trials
     sample: Packed  # all columns, placed: those 64 trials or one of them
     places: np.ndarray  # [lane, node]: the column that each node landed in
@@ -34,7 +36,7 @@ class Sampler(NamedTuple):
 
 
 def sampler_for(model: Model, n_p: int, n_q: int, key: np.uint64, across_trials: bool) -> Sampler:
-    alphabet, nodes, counted = model.alphabet, model.nodes, model.drawn_as_counts(n_p + n_q)
+    alphabet, nodes, counted = model.alphabet, model.all_nodes, model.drawn_as_counts(n_p + n_q)
     laws = [model.noise[None], *(node.laws.reshape(-1, alphabet) for node in nodes)]
     return Sampler(
         key=key,
@@ -42,9 +44,9 @@ def sampler_for(model: Model, n_p: int, n_q: int, key: np.uint64, across_trials:
         first_law=np.cumsum([len(law) for law in laws]),
         parents=np.array([parent for node in nodes for parent in node.parents], np.int64),
         first_parent=np.cumsum([0, *(len(node.parents) for node in nodes)]),
-        nodes=empty({alphabet: len(nodes)}, n_p, n_q, across_trials=True, counted=counted),
+        nodes=empty({alphabet: len(model.nodes)}, n_p, n_q, across_trials=True, counted=counted),
         sample=empty({alphabet: model.d}, n_p, n_q, across_trials=across_trials, counted=counted),
-        places=np.zeros((LANES, len(nodes)), np.int64),
+        places=np.zeros((LANES, len(model.nodes)), np.int64),
         order=np.arange(model.d, dtype=np.int32),
         keys=lane_array(4, np.uint64),
         tie_keys=lane_array(1, np.uint64),
@@ -128,12 +130,14 @@ def _rows_in_cell(nodes: Packed, parents: np.ndarray, cell: int, word: int, end:
 
 @step
 def assemble(sampler: Sampler, lane: int) -> None:
-    """Fill the sample with noise, then put the nodes' columns in fresh random places.
+    """Fill the sample with noise or redundant columns, then put the nodes' columns in fresh random places.
 
     Across trials this builds all 64; otherwise the one in `lane`.
     """
     sample, nodes = sampler.sample, sampler.nodes
-    if len(nodes.block_of) < len(sample.block_of):
+    if len(nodes.block_of) < len(sampler.first_law) - 1:
+        _draw_redundant(sampler, lane)
+    elif len(nodes.block_of) < len(sample.block_of):
         _draw_noise(sampler, lane)
     rows = (alphabet_of(nodes, 0) - 1) * nodes.words
     first, end = (0, LANES) if sample.across_trials else (lane, lane + 1)
@@ -162,15 +166,42 @@ def _shuffle(order: np.ndarray, key: np.uint64, places: np.ndarray) -> None:
 
 
 @inline
-def _draw_noise(sampler: Sampler, lane: int) -> None:
+def _column_streams(sampler: Sampler, lane: int) -> Lanes:
     """Each column has its own stretch of a trial's stream, so both layouts get the same data."""
-    sample = sampler.sample
-    words, splits = sample.words, len(sampler.coins.splits)
-    draws_per_column = np.uint64(words * splits * (MOST_DRAWS if sample.counted else 1))
+    sample, splits = sampler.sample, len(sampler.coins.splits)
     if sample.across_trials:
-        streams = load(sampler.keys, _NOISE)
-    else:
-        streams = skip(sampler.keys[_NOISE * LANES + lane], load(LANE_NUMBERS, 0) * draws_per_column)
+        return load(sampler.keys, _NOISE)
+    draws_per_column = np.uint64(sample.words * splits * (MOST_DRAWS if sample.counted else 1))
+    return skip(sampler.keys[_NOISE * LANES + lane], load(LANE_NUMBERS, 0) * draws_per_column)
+
+
+@step
+def _draw_redundant(sampler: Sampler, lane: int) -> None:
+    """Draw every column by the last node's law, given the rows of its parents."""
+    sample, streams = sampler.sample, _column_streams(sampler, lane)
+    words, splits = sample.words, len(sampler.coins.splits)
+    parents, first_law = sampler.parents[sampler.first_parent[-2] :], sampler.first_law[-2]
+    sample.planes[words * LANES :] = 0
+    for word in range(0, words, 2):
+        # Its two classes have the same laws.
+        for cell in range((sampler.first_law[-1] - first_law) // 2):
+            rows = _rows_in_cell(sampler.nodes, parents, cell, word, words)
+            if not sample.across_trials:
+                store(sampler.keys, _BLOCK, rows)
+                rows = repeat(sampler.keys[_BLOCK * LANES + lane])
+            if not any_bit(rows):
+                continue
+            for block in range(len(sample.first_plane) - 1):
+                keys = skip(streams, np.uint64((sample.first_column[block] * words + word) * splits))
+                draw_symbols(
+                    sampler.coins, first_law + cell, keys, rows, sample, block, word, words, add=True
+                )
+
+
+@inline
+def _draw_noise(sampler: Sampler, lane: int) -> None:
+    sample, streams = sampler.sample, _column_streams(sampler, lane)
+    words, splits = sample.words, len(sampler.coins.splits)
     if sample.counted:
         store(sampler.keys, _BLOCK, streams)
         for block in range(len(sample.first_plane) - 1):

@@ -23,6 +23,9 @@ MODELS = [
     families.proxy(7, 2, copies=5),
     families.proxy(5, 2, flip=0.0),
     families.sparse(6, 2),
+    families.redundant(4),
+    families.redundant(4, 2, flip=0.1),
+    families.redundant(3, shows=(1, 0, 3, 2)),
     families.proxy(6, 3, copies=2, delta=1),
     families.proxy(5, 3, copies=2, flip=0.7, alphabet=3),
 ]
@@ -46,7 +49,7 @@ def test_constants_match_full_enumeration(model):
     assert lower_bounds(model).information == pytest.approx(model.d * entr(average).sum() - entropies.sum())
 
 
-@pytest.mark.parametrize("model", [m for m in MODELS if all(node.laws.all() for node in m.nodes)])
+@pytest.mark.parametrize("model", [m for m in MODELS if all(node.laws.all() for node in m.all_nodes)])
 def test_dependence_on_every_column_decides_a2_for_positive_laws(model):
     assert module._needs_every_column(model) == assumptions(model).A2
 

@@ -95,6 +95,16 @@ def test_a_model_without_an_exponent_borrows_none_from_its_sweep(model, decoder)
     assert {key: content[key] for key in claims} == dict.fromkeys(claims)
 
 
+def test_redundant_columns_cost_nothing_and_get_no_bound_for_iid_noise():
+    model = families.redundant(10**100)
+    content = report(model, 10, named("mld"))
+    assert not model.iid_noise and content["M"] == 0
+    assert content["theorem5_stated"] == pytest.approx(0.90, abs=5e-3)
+    assert content["lower_bound"] == content["theorem5_bound"] == 0
+    assert content["transition_n"] is content["exponent_floor"] is None
+    assert report(model, 10, named("bayes"))["upper_bound"] is None
+
+
 def test_missing_values_are_explained():
     text = describe(report(families.tree(1000, 50), 100, named("mld")))
     assert all(note in text for note in ("No exponent", "No js", "No eta"))
@@ -110,6 +120,8 @@ def test_missing_values_are_explained():
         families.sparse(10**280),
         families.parity(30, 12),
         families.tree(5, 1),
+        families.redundant(1),
+        families.redundant(10**300, 30, flip=0.1),
     ],
 )
 def test_every_report_is_plain_data(model):

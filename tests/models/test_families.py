@@ -18,6 +18,7 @@ SMALL = {
     "random": families.random(4, alphabet=3),
     "proxy": families.proxy(6, copies=3),
     "sparse": families.sparse(6, 2),
+    "redundant": families.redundant(3, flip=0.1),
     **{f"{shape} tree": families.tree(6, shape=shape) for shape in ("chain", "star", "random")},
     "penetrance": families.penetrance(4, maf=(0.3, 0.4)),
 }
@@ -146,6 +147,10 @@ def test_published_penetrance_models():
         (lambda: families.table(5, p=(math.nan, 1), q=(0.5, 0.5)), "undefined"),
         (lambda: families.table(5, 2, p=(0.5, 0.5), q=(0.5, 0.5)), "need 4 entries"),
         (lambda: families.proxy(3, copies=5), "at least 7 columns"),
+        (lambda: families.redundant(5, shows=(0, 1)), "lengths 4, 4 and 2"),
+        (lambda: families.redundant(5, shows=(0, 1, 2, 4)), "shows=4 must be between 0 and 3"),
+        (lambda: families.redundant(5, shows=(0, 1, 2, 0.5)), "shows=0.5 must be a whole number"),
+        (lambda: families.redundant(5, p=(0.5, 0.5, 0.5, 0.5)), "family.p sums to 2"),
         (lambda: families.sparse(2, M=5.0), "nats in each noise column"),
     ],
 )

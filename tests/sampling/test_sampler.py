@@ -18,6 +18,8 @@ MODELS = {
     "random": families.random(5, 3),
     "proxy": families.proxy(5, copies=2),
     "sparse": families.sparse(5, M=0.5),
+    "redundant": families.redundant(3, flip=0.2),
+    "exact copies": families.redundant(4, 2, p=(0.2, 0.3, 0.5), q=(0.5, 0.4, 0.1), shows=(2, 0, 0)),
     "chain": families.tree(6),
     "star": families.tree(4, shape="star", alphabet=3),
     "random tree": families.tree(6, shape="random"),
