@@ -1,4 +1,4 @@
-"""`method=exact`: for k = 1 with iid noise, a sum over all the tables that one column can have."""
+"""`method=exact`: for k = 1 with iid noise or exact copies, a sum over the tables of one column."""
 
 import math
 from dataclasses import dataclass, replace
@@ -13,6 +13,7 @@ from salexp.decoders.costs import check_memory
 from salexp.decoders.exhaustive import ExhaustiveDecoder
 from salexp.estimators.base import TAIL, Columns, Method, Tally, rate_columns
 from salexp.estimators.cell import Cell, Problem, Stop
+from salexp.estimators.copies import exact_copy, log_error_among_copies
 from salexp.estimators.enumeration import exact_log_error
 from salexp.models.counts import count_types
 
@@ -60,8 +61,8 @@ class Exact(Method[ExactError]):
         model = problem.model
         if model.k != 1:
             return f"needs k=1, not k={model.k}"
-        if not model.iid_noise:
-            return "needs iid noise in every other column, which this family lacks"
+        if not model.iid_noise and exact_copy(model) is None:
+            return "needs iid noise in every other column, or the same exact copy, which this family lacks"
         if not isinstance(problem.decoder, ExhaustiveDecoder):
             return f"needs an exhaustive decoder such as esd or mld, not {problem.decoder.name}"
         if model.d > 1 and _too_large(model.alphabet, problem.n, problem.n_q):
@@ -87,7 +88,8 @@ class Exact(Method[ExactError]):
         return 1
 
     def advance(self, cell: Cell, first: int, count: int, so_far: ExactError, halt: np.ndarray) -> ExactError:
-        log_error = exact_log_error(cell.model, cell.n, cast(ExhaustiveDecoder, cell.decoder), cell.n_q)
+        find = exact_log_error if cell.model.iid_noise else log_error_among_copies
+        log_error = find(cell.model, cell.n, cast(ExhaustiveDecoder, cell.decoder), cell.n_q)
         return ExactError(trials=1, log_error=log_error if log_error > -math.inf else None)
 
     def log_interval(self, row: Columns, tail: float) -> tuple[float, float]:
