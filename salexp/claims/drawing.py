@@ -15,7 +15,7 @@ from salexp.plots.frames import numbers
 from salexp.plots.marks import heights
 from salexp.plots.scales import AxisScale
 from salexp.plots.sheet import Sheet
-from salexp.plots.style import house_style
+from salexp.plots.style import THRESHOLD_GREY, house_style
 from salexp.plots.view import View
 
 JOURNAL_COLUMN = 3.4  # inches
@@ -60,7 +60,7 @@ def _draw_error_rates(sheet: Sheet, part: ClaimPart) -> None:
                     label += f" = {least:.3g}"
                 place = np.log10(least) if scale.logarithmic else least
                 dashes = (3, 1.5) if on_x.index(name) % 2 else ()
-                lines[name] = axes.axvline(place, color="#808080", lw=0.8, dashes=dashes, label=label)
+                lines[name] = axes.axvline(place, color=THRESHOLD_GREY, lw=0.8, dashes=dashes, label=label)
             elif THRESHOLDS[name].key is None and arrangement.y in ("error", "linear"):
                 x, first = np.unique(scale.coordinates(rows), return_index=True)
                 y = heights(rows, name, arrangement.y)[first]

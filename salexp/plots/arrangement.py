@@ -13,6 +13,8 @@ import pandas as pd
 from salexp._util.parameters import Names
 from salexp.errors import InputError, unknown
 from salexp.plots.frames import is_numeric
+from salexp.plots.marks import is_approximate
+from salexp.plots.thresholds import SAMPLE_SIZES
 from salexp.plots.view import MEASURES, View
 from salexp.storage.columns import (
     NAMES,
@@ -30,8 +32,8 @@ MAX_PANELS = 12
 _OWN_SCALE = ("part", "family", "regime")  # their curves are hard to compare on one pair of axes
 _LEADING = (*_OWN_SCALE, "decoder", "method", "k", "d", "n")
 _NO_AXIS = ("seed", "family.seed", *VERSIONS, "stop.")
-_SAME_MODEL = ("decoder", "method", "seed", "stop.", *VERSIONS)
-_SAMPLE_SIZES = ("n", "theta", "regime.theta")  # one axis under three names
+_SAME_PROBLEM = ("method", "seed", "stop.", *VERSIONS)
+_SAME_MODEL = ("decoder", *_SAME_PROBLEM)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +47,7 @@ class Arrangement:
     y: str = "error"  # one of `MEASURES` for curves, or a parameter for a phase diagram
     hue: Names = ()  # the parameters that tell curves apart
     panel: Names = ()  # those that make panels
+    overlay: Names = ()  # the method, if its curves share a colour so that points lie on an approximation
 
     def split(self, rows: pd.DataFrame, by: Names) -> dict[tuple[object, ...], pd.DataFrame]:
         """`rows` grouped by their free values of some parameters, in rising order."""
@@ -82,7 +85,12 @@ def arrange(frame: pd.DataFrame, view: View, results: Names = ()) -> Arrangement
         free = _free_of_axis(free.loc[rows.index], rows[axis])
 
     free = free.assign(**{name: rows[name] for name in chosen})
-    rest = _distinguishing(free, chosen)
+    overlaid = y in MEASURES and is_approximate(rows).any()
+    # The method then comes after all that describes the problem, so that it never stands in for any of that.
+    order = sorted(free, key=lambda name: overlaid and name.startswith(_SAME_PROBLEM))
+    rest = _distinguishing(free[order], chosen)
+    overlay = ("method",) if overlaid and "method" in rest else ()
+    rest = tuple(name for name in rest if name not in overlay)
     if y not in MEASURES:
         hue: Names = ()
     elif view.panel is not None:
@@ -90,7 +98,7 @@ def arrange(frame: pd.DataFrame, view: View, results: Names = ()) -> Arrangement
     else:
         hue = _default_hue(free, rest, x) if view.hue is None else view.hue
     panel = tuple(name for name in (*chosen, *rest) if name not in hue)
-    return Arrangement(view=view, rows=rows, free=free, x=x, y=y, hue=hue, panel=panel)
+    return Arrangement(view=view, rows=rows, free=free, x=x, y=y, hue=hue, panel=panel, overlay=overlay)
 
 
 def _check_columns(frame: pd.DataFrame, view: View, parameters: list[str]) -> None:
@@ -118,8 +126,8 @@ def _free_of_regimes(parameters: pd.DataFrame) -> pd.DataFrame:
 
 def _free_of_axis(free: pd.DataFrame, axis: pd.Series) -> pd.DataFrame:
     """Empty an axis's parameter. The sample size goes too, in the rows where the axis follows from it."""
-    follows_n = free[axis.name].isna() | (axis.name in _SAMPLE_SIZES)
-    sizes = {name: free[name].mask(follows_n) for name in _SAMPLE_SIZES if name in free}
+    follows_n = free[axis.name].isna() | (axis.name in SAMPLE_SIZES)
+    sizes = {name: free[name].mask(follows_n) for name in SAMPLE_SIZES if name in free}
     return free.assign(**sizes | {axis.name: None})
 
 
@@ -137,7 +145,7 @@ def _default_x(rows: pd.DataFrame, candidates: pd.DataFrame, counts: dict[str, i
     """The sample size, as θ if the table has it; but with one or two sizes, the most swept number."""
     swept = [name for name in counts if counts[name] > 1]
     has_theta = "theta" in candidates and rows["theta"].notna().all()
-    size = next((name for name in _SAMPLE_SIZES if name in swept), None)
+    size = next((name for name in SAMPLE_SIZES if name in swept), None)
     if size and counts[size] >= min(3, counts[swept[0]]):
         return "theta" if has_theta else size
     if has_theta and "regime.theta" not in counts:
@@ -150,7 +158,7 @@ def _default_x(rows: pd.DataFrame, candidates: pd.DataFrame, counts: dict[str, i
 
 def _default_y(rows: pd.DataFrame, view: View, x: str, counts: dict[str, int]) -> str:
     """A second swept number, if it is to make a phase diagram; or else the error."""
-    same_axis = _SAMPLE_SIZES if x in _SAMPLE_SIZES else (x,)
+    same_axis = SAMPLE_SIZES if x in SAMPLE_SIZES else (x,)
     y = next((name for name in counts if counts[name] > 1 and name not in same_axis), None)
     if view.kind == "phase":
         if y is None:

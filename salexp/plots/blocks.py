@@ -1,11 +1,13 @@
 """One table's block of a figure: its caption, its panels and its legends."""
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
 from salexp.plots.arrangement import MAX_PANELS, Arrangement
 from salexp.plots.curves import draw_curves
 from salexp.plots.labels import label_of
+from salexp.plots.marks import is_approximate
 from salexp.plots.phase import draw_phase
 from salexp.plots.sheet import Sheet
 from salexp.plots.style import LARGE, spread
@@ -24,6 +26,11 @@ def draw_block(sheet: Sheet, arrangement: Arrangement, aspect: float = 0.72) -> 
     groups = arrangement.split(arrangement.rows, arrangement.panel)
     shown = spread(list(groups), MAX_PANELS)
     titles = [label_of(arrangement.panel, values) for values in shown]
+    if arrangement.y not in MEASURES and not is_approximate(arrangement.rows).all():
+        titles = [
+            _qualified(title, is_approximate(groups[values]).any())
+            for title, values in zip(titles, shown, strict=True)
+        ]
     draw, stretch = (draw_curves, 1) if arrangement.y in MEASURES else (draw_phase, 1.2)
     grid = sheet.panels(titles, stretch * aspect)
     panels = {axes: groups[values] for axes, values in zip(grid, shown, strict=True)}
@@ -40,4 +47,10 @@ def _caption(arrangement: Arrangement) -> str:
         if captioned and rows[name].nunique(dropna=False) == 1:
             shared[name] = values_in(rows[name][:1])[0]
     caption = label_of(list(shared), list(shared.values()), unnamed=())
-    return f"{caption}, exact" if rows["method"].isin(EXACT_METHODS).all() else caption
+    if rows["method"].isin(EXACT_METHODS).all():
+        return f"{caption}, exact"
+    return _qualified(caption, is_approximate(rows).all())
+
+
+def _qualified(text: str, approximate: np.bool_) -> str:
+    return f"{text}, approximate".removeprefix(", ") if approximate else text

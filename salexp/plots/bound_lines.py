@@ -36,7 +36,16 @@ BOUND_LINES = {
     ),
     "lower": BoundLine(column="lower_bound", label="best lower bound", side="lower", dashes=(9, 2)),
     "printed": BoundLine(
-        column="theorem5_printed", label="Theorem 5 as printed", side="lower", dashes=(5, 1.5, 1, 1.5)
+        column="theorem5_printed",
+        label="Theorem 5 as printed in its proof",
+        side="lower",
+        dashes=(5, 1.5, 1, 1.5),
+    ),
+    "stated": BoundLine(
+        column="theorem5_stated",
+        label="Theorem 5 as stated, not always a bound",
+        side="lower",
+        dashes=(3, 1, 3, 3),
     ),
 }
 NONE_KNOWN = "none known for this decoder and model"
@@ -44,10 +53,14 @@ NONE_KNOWN = "none known for this decoder and model"
 _BITES = {"theorem3": ("theorem3_from_n", "from"), "theorem5": ("theorem5_to_n", "up to")}
 
 
+def is_true(rows: "pd.DataFrame", column: str) -> np.ndarray:
+    """A column of flags, whether pandas read them as such or as text."""
+    return (rows[column].astype(str).str.lower() == "true").to_numpy(bool)
+
+
 def unguaranteed(rows: "pd.DataFrame") -> np.ndarray:
     """Where the printed Theorem 5 says something that may be false."""
-    valid = rows["theorem5_printed_valid"].astype(str).str.lower() == "true"
-    return ~valid.to_numpy(bool) & (numbers(rows, "theorem5_printed") > 0)
+    return ~is_true(rows, "theorem5_printed_valid") & (numbers(rows, "theorem5_printed") > 0)
 
 
 def bound_label(name: str, curves: Mapping[str, "pd.DataFrame"]) -> str:
@@ -77,10 +90,10 @@ def _where_it_bites(curves: Mapping[str, "pd.DataFrame"], column: str, prepositi
         return "bites at no n"
     start = f"bites {preposition} n = "
     if len(distinct) == 1:
-        return start + _size_text(biting[0])
+        return start + size_text(biting[0])
     if len(distinct) <= 6 and (listed := _sizes_by_curve(sizes)):
         return start + listed
-    span = "–".join(dict.fromkeys(map(_size_text, biting[[0, -1]])))
+    span = "–".join(dict.fromkeys(map(size_text, biting[[0, -1]])))
     never = "; in some, never" if len(biting) < len(distinct) else ""
     return f"{start}{span}, depending on the cell{never}"
 
@@ -91,14 +104,13 @@ def _sizes_by_curve(sizes: Mapping[str, np.ndarray]) -> str | None:
     for text, own in sizes.items():
         if len(own) > 1:
             return None
-        n, words = _size_text(own[0]), text.split(", ")
+        n, words = size_text(own[0]) if own[0] >= 1 else "none", text.split(", ")
         shared[n] = tuple(word for word in shared.get(n, words) if word in words)
     if not all(shared.values()) or len(set(shared.values())) < len(shared):
         return None
     return ", ".join(f"{n}\N{NO-BREAK SPACE}({', '.join(words)})" for n, words in shared.items())
 
 
-def _size_text(n: float) -> str:
-    if np.isnan(n) or n < 1:
-        return "none"
+def size_text(n: float) -> str:
+    """A number of rows, in few digits."""
     return f"{n:.0f}" if n < 1e7 else f"{n:.3g}".replace("inf", "∞")

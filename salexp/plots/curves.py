@@ -2,13 +2,15 @@
 
 import math
 from collections import Counter
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.transforms import offset_copy
 
 from salexp._util.parameters import Names, Numbers
@@ -16,16 +18,19 @@ from salexp.plots.arrangement import Arrangement
 from salexp.plots.bound_lines import BOUND_LINES, NONE_KNOWN, bound_label, unguaranteed
 from salexp.plots.frames import is_numeric, log10_of, numbers
 from salexp.plots.labels import label_of
-from salexp.plots.marks import heights, is_limit, row_marks
+from salexp.plots.marks import heights, is_approximate, is_limit, row_marks
 from salexp.plots.scales import AxisScale, show_decades
 from salexp.plots.sheet import Sheet
-from salexp.plots.style import INK, INTERVAL, LineOptions, legend_line, series_options, spread
+from salexp.plots.style import INK, INTERVAL, THRESHOLD_GREY, LineOptions, legend_line, series_options, spread
+from salexp.plots.thresholds import THRESHOLD_LINES, threshold_label, threshold_place
 from salexp.plots.view import MEASURES
 
 MAX_SERIES = 24
 MAX_MARKERS = 30  # on one curve
 _EXPONENT_DASHES = (5, 2)
 _CROSSES: LineOptions = {"color": INK, "marker": "x", "ms": 4.5, "mew": 0.9, "ls": ""}
+_BAND: LineOptions = {"alpha": 0.2, "lw": 0}
+_FILLS = ("full", "none", "left", "bottom")  # of the markers of overlaid methods
 
 
 class _Curve(NamedTuple):
@@ -33,11 +38,16 @@ class _Curve(NamedTuple):
     x: np.ndarray  # their coordinates
     options: LineOptions
     named: bool  # the legend names it, and so it has bounds
+    series: tuple[object, ...]  # its values of the hue
+
+    @property
+    def approximate(self) -> bool:
+        return bool(is_approximate(self.rows).any())
 
 
 def draw_curves(sheet: Sheet, arrangement: Arrangement, panels: dict[Axes, pd.DataFrame]) -> None:
     """Fill each panel from its rows, and add the legends. A *series* is the curves of one hue."""
-    hue, parameters = arrangement.hue, arrangement.hue + arrangement.panel
+    hue, parameters = arrangement.hue, arrangement.hue + arrangement.panel + arrangement.overlay
     every_series = list(arrangement.split(arrangement.rows, hue))
     named = spread(every_series, MAX_SERIES)
     options = {series: series_options(index) for index, series in enumerate(named)}
@@ -48,20 +58,36 @@ def draw_curves(sheet: Sheet, arrangement: Arrangement, panels: dict[Axes, pd.Da
         named = spread(named, 5)
 
     bounds, drawn = _choose_bounds(arrangement), {}
+    places: dict[str, list[float]] = {name: [] for name in arrangement.view.thresholds}
+    fills = _fills(arrangement)
     for axes, panel_rows in panels.items():
         scale, curves = AxisScale.of(panel_rows, arrangement.x), []
         in_order = panel_rows.iloc[scale.coordinates(panel_rows).argsort(kind="stable")]
         for values, rows in arrangement.split(in_order, parameters).items():
             if (series := values[: len(hue)]) in options:
-                x = scale.coordinates(rows)
-                curves.append(_Curve(rows=rows, x=x, options=options[series], named=series in named))
+                x, own = scale.coordinates(rows), options[series] | fills.get(rows["method"].iloc[0], {})
+                curves.append(_Curve(rows=rows, x=x, options=own, named=series in named, series=series))
                 drawn[label_of(parameters, values)] = rows
-        _CurvePanel(axes, scale, arrangement.y).draw(curves, bounds)
+        panel = _CurvePanel(axes, scale, arrangement.y, bool(arrangement.overlay))
+        panel.draw(curves, bounds)
+        for name, found_at in places.items():
+            found_at += panel.draw_threshold(curves, name)
 
     sheet.legend([legend_line(label_of(hue, series) or "error rate", **options[series]) for series in named])
-    sheet.legend(_explanations(drawn, arrangement.y, bounds))
+    methods = [legend_line(f"method = {name}", marker="o", ls="", **fill) for name, fill in fills.items()]
+    sheet.legend([*methods, *_explanations(drawn, arrangement.y, bounds, places)])
     sheet.note_selection(options, every_series, "series are drawn")
     sheet.note_selection(named, options, "series have names and bounds")
+
+
+def _fills(arrangement: Arrangement) -> dict[str, LineOptions]:
+    """Where methods share a colour, the fill of the markers of each that is not only an approximation."""
+    rows = arrangement.rows
+    if not arrangement.overlay:
+        return {}
+    curves = arrangement.split(rows, arrangement.hue + arrangement.panel + arrangement.overlay).values()
+    methods = sorted({curve["method"].iloc[0] for curve in curves if not is_approximate(curve).any()})
+    return {name: {"fillstyle": fill, "mew": 0.7} for name, fill in zip(methods, cycle(_FILLS))}
 
 
 def _choose_bounds(arrangement: Arrangement) -> Names:
@@ -74,32 +100,49 @@ def _choose_bounds(arrangement: Arrangement) -> Names:
     return "theorem3", "theorem5"
 
 
-def _explanations(curves: dict[str, pd.DataFrame], measure: str, bounds: Names) -> list[Line2D]:
-    """The legend of all but the series. `curves` are keyed by label."""
+def _explanations(
+    curves: dict[str, pd.DataFrame], measure: str, bounds: Names, places: dict[str, list[float]]
+) -> list[Artist]:
+    """The legend of all but the series. `curves` are keyed by label, and `places` by threshold."""
     rows = pd.concat(curves.values())
-    lines = [legend_line(bound_label(name, curves), dashes=BOUND_LINES[name].dashes) for name in bounds]
+    lines: list[Artist] = [
+        legend_line(bound_label(name, curves), dashes=BOUND_LINES[name].dashes) for name in bounds
+    ]
     if "printed" in bounds and unguaranteed(rows).any():
         lines.append(legend_line("here the printed form is not guaranteed", **_CROSSES))
+    for name, found_at in places.items():
+        lines.append(legend_line(threshold_label(name, rows, found_at), **_threshold_options(name)))
     if measure == "slope":
         lacking = f": {NONE_KNOWN}" if rows["exponent"].isna().all() else ""
         lines.append(legend_line(f"the error exponent C{lacking}", dashes=_EXPONENT_DASHES))
-    if measure != "overlap" and (log10_of(rows, "ci_low") < log10_of(rows, "p_error")).any():
-        lines.append(legend_line(**INTERVAL))
+    if measure != "overlap":
+        sampled = [curve for curve in curves.values() if not is_approximate(curve).any()]
+        if any((log10_of(curve, "ci_low") < log10_of(curve, "p_error")).any() for curve in sampled):
+            lines.append(legend_line(**INTERVAL))
+        if len(sampled) < len(curves):
+            label = "line: an approximation; band: true lower and upper bounds on the error"
+            lines.append(Patch(label=label, color=INK, **_BAND))
     return lines + [legend_line(**mark) for mark, _ in row_marks(rows, measure)]
+
+
+def _threshold_options(name: str) -> LineOptions:
+    return {"color": THRESHOLD_GREY, "lw": 0.8, "dashes": THRESHOLD_LINES[name].dashes}
 
 
 class _CurvePanel:
     """Draws on one pair of axes."""
 
-    def __init__(self, axes: Axes, scale: AxisScale, measure: str) -> None:
+    def __init__(self, axes: Axes, scale: AxisScale, measure: str, overlaid: bool) -> None:
         self.axes, self.scale, self.measure = axes, scale, measure
+        self.overlaid = overlaid  # approximations are then bare lines, and other rates are points on them
         self.marked: Counter[tuple[str, float, float]] = Counter()  # by marker and spot
         self.tops: list[float] = []  # of the broken lines
 
     def draw(self, curves: list[_Curve], bounds: Names) -> None:
         axes = self.axes
+        approximated = {curve.series for curve in curves if curve.approximate}
         for curve in curves:
-            self._draw_estimates(curve)
+            self._draw_estimates(curve, joined=curve.approximate or curve.series not in approximated)
         lowest = axes.dataLim.y0
         self._draw_theory([curve for curve in curves if curve.named], bounds)
         self.scale.label_axis(axes.xaxis)
@@ -114,7 +157,20 @@ class _CurvePanel:
         elif self.measure == "linear":
             axes.set_ylim(-0.04, 1.04)
 
-    def _draw_estimates(self, curve: _Curve) -> None:
+    def draw_threshold(self, curves: list[_Curve], name: str) -> list[float]:
+        """An upright line for each curve, in grey where several share it. Their places are returned."""
+        colours: dict[float, set[str]] = {}
+        for curve in curves:
+            if curve.named and not math.isnan(place := threshold_place(curve.rows, name, self.scale)):
+                colours.setdefault(float(f"{place:.6g}"), set()).add(curve.options["color"])
+        for place, own in colours.items():
+            options = _threshold_options(name)
+            if len(own) == 1 and len({curve.series for curve in curves}) > 1:
+                options["color"] = own.pop()
+            self.axes.axvline(place, zorder=1, **options)
+        return list(colours)
+
+    def _draw_estimates(self, curve: _Curve, joined: bool) -> None:
         rows, x, colour = curve.rows, curve.x, curve.options["color"]
         if self.measure == "overlap":
             y = mark_y = numbers(rows, "mean_overlap")
@@ -124,12 +180,31 @@ class _CurvePanel:
             limit = is_limit(rows)
             y, mark_y = np.where(limit, np.nan, y), np.where(limit, high, y)
             bars = np.isfinite(y) & (low != high)
-            self.axes.vlines(x[bars], low[bars], high[bars], color=colour, lw=0.8)
-        line = "" if self.scale.categories else "-"
-        self.axes.plot(x, y, ls=line, markevery=_with_marker(y), zorder=3, **curve.options)
+            if curve.approximate:
+                self._draw_band(x, low, high, colour)
+            else:
+                self.axes.vlines(x[bars], low[bars], high[bars], color=colour, lw=0.8)
+        options: LineOptions = curve.options | {"ls": "-" if joined and not self.scale.categories else ""}
+        marked = _is_alone(y) | (np.arange(len(y)) % math.ceil(len(y) / MAX_MARKERS) == 0)
+        if self.overlaid and curve.approximate:
+            options |= {"marker": "_", "ms": 7, "mew": 1}
+            marked = _is_alone(y) | bool(self.scale.categories)
+        self.axes.plot(x, y, markevery=marked.tolist(), zorder=3, **options)
         self.axes.update_datalim(np.column_stack([x, x]), updatey=False)
         for mark, found in row_marks(rows, self.measure):
             self._draw_marks(x[found], mark_y[found], mark | {"color": colour, "zorder": 4})
+
+    def _draw_band(self, x: np.ndarray, low: np.ndarray, high: np.ndarray, colour: str) -> None:
+        """Shade between two bounds. A lower bound of 0 has no logarithm, so the band leaves the axes."""
+        seen = np.concatenate([low, high])
+        self.axes.update_datalim([(x[0], y) for y in seen[np.isfinite(seen)]] or [(x[0], 0)])
+        limits = self.axes.dataLim.frozen()
+        beyond = (2 * limits.y1 + 1) if self.measure == "slope" else (2 * limits.y0 - 1)
+        low = np.where(np.isnan(low), beyond, low)
+        alone = np.isfinite(high) if self.scale.categories else _is_alone(high)
+        self.axes.fill_between(x, low, high, where=~alone, color=colour, **_BAND)
+        self.axes.vlines(x[alone], low[alone], high[alone], color=colour, alpha=_BAND["alpha"], lw=7)
+        self.axes.dataLim.set(limits)
 
     def _draw_marks(self, x: np.ndarray, y: np.ndarray, mark: LineOptions) -> None:
         """Those without a height go to the foot. Where another curve has the spot, they step to the right."""
@@ -176,8 +251,7 @@ class _CurvePanel:
                 self.axes.plot(x[ends], y[ends], ls="", mfc="white", mew=0.7, ms=3, **curve.options)
 
 
-def _with_marker(y: np.ndarray) -> list[bool]:
-    """Thin the markers of a long curve, but keep any point that has a gap on both sides and so no line."""
+def _is_alone(y: np.ndarray) -> np.ndarray:
+    """Which points have a gap on both sides, and so no line."""
     gaps = np.isnan(np.pad(y, 1, constant_values=np.nan))
-    regular = np.arange(len(y)) % math.ceil(len(y) / MAX_MARKERS) == 0
-    return (regular | (gaps[:-2] & gaps[2:])).tolist()
+    return gaps[:-2] & gaps[2:] & ~gaps[1:-1]

@@ -50,8 +50,9 @@ def plot(
     where : str, list of str or dict, optional
         The rows to keep, as in ``"decoder=mld,n>=50"`` or ``{"d": [10, 100]}``.
     bounds : str or list of str, optional
-        Any of "theorem3", "upper", "rate", "theorem5", "lower" and "printed"; or "all" or "none". By default
-        curves show both theorems, and the printed form where it is positive.
+        Any of "theorem3", "upper", "rate", "theorem5", "lower", "printed" and "stated", and the thresholds
+        "transition" and "g2"; or "all" or "none". By default curves show both theorems, and the printed form
+        where it is positive.
     width : float, optional
         In inches, from 2 to 40; by default 4.6, or 7.2 with panels. The type keeps its size.
     kind : {"auto", "curves", "phase"}

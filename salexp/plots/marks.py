@@ -29,9 +29,15 @@ def heights(rows: "pd.DataFrame", column: str, measure: str) -> np.ndarray:
     return np.where(np.isfinite(values), values, np.nan)
 
 
+def is_approximate(rows: "pd.DataFrame") -> np.ndarray:
+    """Where the rate is an approximation, and its interval a lower and an upper bound."""
+    return rows["status"].to_numpy() == "approximate"
+
+
 def is_limit(rows: "pd.DataFrame") -> np.ndarray:
     """Where sampling met no error, and so gives only an upper limit."""
-    return np.isneginf(log10_of(rows, "p_error")) & np.isfinite(log10_of(rows, "ci_high"))
+    none_seen = np.isneginf(log10_of(rows, "p_error")) & ~is_approximate(rows)
+    return none_seen & np.isfinite(log10_of(rows, "ci_high"))
 
 
 def row_marks(rows: "pd.DataFrame", measure: str) -> list[tuple["LineOptions", np.ndarray]]:

@@ -8,15 +8,24 @@ from matplotlib.patches import Patch
 from salexp.plots.arrangement import Arrangement
 from salexp.plots.bound_lines import BOUND_LINES, bound_label, unguaranteed
 from salexp.plots.frames import log10_of, numbers
-from salexp.plots.marks import is_limit, row_marks
+from salexp.plots.marks import is_approximate, is_limit, row_marks
 from salexp.plots.scales import AxisScale, show_decades
 from salexp.plots.sheet import LEFT, RIGHT, Sheet
-from salexp.plots.style import LineOptions, legend_line
+from salexp.plots.style import COLOURS, LineOptions, legend_line
+from salexp.plots.thresholds import THRESHOLD_LINES, threshold_label, threshold_place
 from salexp.plots.view import MEASURES
 
 MAX_DECADES = 6
 _SHADES = "YlGnBu"  # its lightness falls steadily, so it survives greyscale
-_HATCHES = {"upper": "//", "theorem3": r"\\", "rate": "--", "lower": "//", "theorem5": r"\\", "printed": "||"}
+_HATCHES = {
+    "upper": "//",
+    "theorem3": r"\\",
+    "rate": "--",
+    "lower": "//",
+    "theorem5": r"\\",
+    "printed": "||",
+    "stated": "--",
+}
 
 
 def draw_phase(sheet: Sheet, arrangement: Arrangement, panels: dict[Axes, pd.DataFrame]) -> None:
@@ -28,12 +37,15 @@ def draw_phase(sheet: Sheet, arrangement: Arrangement, panels: dict[Axes, pd.Dat
     levels = _levels(arrangement.rows)
     least = levels[np.isfinite(levels)].min(initial=-1)
     floor = max(least, -MAX_DECADES)
+    places: dict[str, list[float]] = {name: [] for name in arrangement.view.thresholds}
     for axes, rows in panels.items():
         grid = _PhaseGrid(axes, rows, arrangement)
         shades = grid.fill(np.maximum(_levels(rows), floor))
         mesh = axes.pcolormesh(*grid.edges, shades, cmap=_SHADES, vmin=floor, vmax=0, rasterized=True)
         for name in bounds:
             grid.draw_region(_decided(rows, name), name)
+        for name, found_at in places.items():
+            found_at += grid.draw_threshold(name)
         for mark, found in row_marks(rows, "error"):
             axes.plot(grid.x[found], grid.y[found], scalex=False, scaley=False, **_small(mark, len(rows)))
 
@@ -43,7 +55,23 @@ def draw_phase(sheet: Sheet, arrangement: Arrangement, panels: dict[Axes, pd.Dat
     show_decades(bar.xaxis)
     rows = pd.concat(panels.values())
     marks = [legend_line(**_small(mark)) for mark, _ in row_marks(rows, "error")]
-    sheet.legend([*(_region_legend(rows, name) for name in bounds), *marks])
+    lines = [
+        legend_line(threshold_label(name, rows, places[name]), **_threshold_options(name)) for name in places
+    ]
+    sheet.legend([*(_region_legend(rows, name) for name in bounds), *lines, *marks])
+    if is_approximate(rows).any():
+        sheet.text(_approximation_note(rows[is_approximate(rows)]))
+
+
+def _approximation_note(rows: pd.DataFrame) -> str:
+    decades = np.fmax.reduce(log10_of(rows, "ci_high") - log10_of(rows, "ci_low"))
+    apart = f", up to {10**decades:.2g} times apart" if decades < 2 else ""
+    return f"An approximate error lies between true lower and upper bounds{apart}."
+
+
+def _threshold_options(name: str) -> LineOptions:
+    # Vermilion shows on every shade of the cells.
+    return {"color": COLOURS[4], "lw": 1.3, "dashes": THRESHOLD_LINES[name].dashes}
 
 
 def _levels(rows: pd.DataFrame) -> np.ndarray:
@@ -73,7 +101,7 @@ def _region_legend(rows: pd.DataFrame, name: str) -> Patch:
     lower = bound.side == "lower"
     if not _decided(rows, name).any():
         label = f"{bound_label(name, {'': rows})}; nowhere {'above' if lower else 'below'} ½"
-    elif name in ("rate", "printed"):  # these prove nothing
+    elif name in ("rate", "printed", "stated"):  # these prove nothing
         label = f"{bound.label} {'≥' if lower else '<'} ½"
     else:
         label = f"impossible: {bound.label} ≥ ½" if lower else f"achievable: {bound.label} < ½"
@@ -91,6 +119,7 @@ class _PhaseGrid:
         x_scale.label_axis(axes.xaxis)
         y_scale.label_axis(axes.yaxis)
         self.axes, self.x, self.y = axes, x_scale.coordinates(rows), y_scale.coordinates(rows)
+        self.rows, self.x_scale = rows, x_scale
         xs, ys = np.unique(self.x), np.unique(self.y)
         self.edges = _edges(xs), _edges(ys)
         self.row_at = np.full((len(ys), len(xs)), -1)  # each cell's place in `rows`, or -1
@@ -103,6 +132,15 @@ class _PhaseGrid:
     def fill(self, values: np.ndarray) -> np.ndarray:
         """Each cell's value, given each row's; NaN in a cell without a row."""
         return np.where(self.row_at >= 0, values[self.row_at], np.nan)
+
+    def draw_threshold(self, name: str) -> list[float]:
+        """Join the places at which each line of cells meets a threshold, and return those in sight."""
+        ys = np.unique(self.y)
+        xs = [threshold_place(self.rows[self.y == y], name, self.x_scale) for y in ys]
+        self.axes.plot(xs, ys, **_threshold_options(name))
+        across, up = self.edges
+        self.axes.set(xlim=across[[0, -1]], ylim=up[[0, -1]])
+        return [x for x in xs if across[0] <= x <= across[-1]]
 
     def draw_region(self, inside: np.ndarray, name: str) -> None:
         """Hatch the cells of the rows `inside`, and draw the edges that part them from the other cells."""

@@ -15,6 +15,7 @@ from matplotlib.textpath import text_to_path
 
 LARGE, SMALL = 8, 7  # sizes of type, in points
 INK = "#333333"
+THRESHOLD_GREY = "#808080"
 # Okabe and Ito's colours, dark and light in turn so that neighbours differ in greyscale too.
 COLOURS = ("#0072B2", "#E69F00", "#000000", "#56B4E9", "#D55E00", "#009E73", "#CC79A7", "#777777")
 _MARKERS = "os^DPXh*"

@@ -10,6 +10,7 @@ from salexp._util.parameters import Names, Text, Within, show
 from salexp.errors import InputError, unknown
 from salexp.plots.bound_lines import BOUND_LINES
 from salexp.plots.conditions import Condition, parse_conditions
+from salexp.plots.thresholds import THRESHOLD_LINES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,6 +45,7 @@ class View:
     panel: Names | None = None  # those that make panels
     where: tuple[Condition, ...] = ()  # a row must meet them all
     bounds: Names | None = None  # names in `BOUND_LINES`
+    thresholds: Names = ()  # names in `THRESHOLD_LINES`, which `view.bounds` gives too
     width: float | None = None  # in inches
     kind: str = AUTO  # or "curves", or "phase"
     title: str | None = None
@@ -69,13 +71,15 @@ class View:
             given[name] = _split(given[name])
         given["where"] = parse_conditions(given["where"] or ())
         if given["bounds"]:
-            given["bounds"] = _bound_names(given["bounds"])
+            names = _line_names(given["bounds"])
+            given["bounds"] = tuple(name for name in names if name in BOUND_LINES)
+            given["thresholds"] = tuple(name for name in names if name in THRESHOLD_LINES)
         return cls(**given)
 
     @property
     def arranges(self) -> bool:
         """Whether it chooses rows or axes, and so needs checking against the table before a run."""
-        return replace(self, title=None, width=None, bounds=None) != View()
+        return replace(self, title=None, width=None, bounds=None, thresholds=()) != View()
 
     def rows(self, frame: "pd.DataFrame") -> "pd.DataFrame":
         """The rows that meet every condition of `where`."""
@@ -97,12 +101,13 @@ def _split(given: Names | None) -> Names | None:
     return tuple(dict.fromkeys(item for item in items if item.lower() not in ("", "none", "false")))
 
 
-def _bound_names(given: Names) -> Names:
-    """A bound may also be called by its column."""
+def _line_names(given: Names) -> Names:
+    """A bound or a threshold may also be called by its column."""
+    lines = BOUND_LINES | THRESHOLD_LINES
     if "all" in given:
-        return tuple(BOUND_LINES)
-    names = {alias: name for name, bound in BOUND_LINES.items() for alias in (name, bound.column)}
+        return tuple(lines)
+    names = {alias: name for name, line in lines.items() for alias in (name, line.column)}
     for alias in given:
         if alias not in names:
-            raise unknown("view.bounds", alias, [*BOUND_LINES, "all", "none"])
+            raise unknown("view.bounds", alias, [*lines, "all", "none"])
     return tuple(names[alias] for alias in given)
