@@ -23,14 +23,16 @@ parts:
 
 claim:
   title: "Corollary 4: exponentially many columns"
-  statement: For fixed k, S can be recovered among d = e^(nR) columns whenever R < B/k.
+  statement: >-
+    Under A1 to A3, for fixed k and R < B/k, exhaustive search errs with probability O(e^(−n(B − kR))) if
+    eventually n > (ln d)/R. So d can be as large as e^(nR).
   verdict: holds
   reading: >-
     The condition is sufficient, not necessary. At R = 0.1 it is met, and the error vanishes under its bound. At
-    R = 0.2 the bound is vacuous, yet the error still vanishes. At R = 0.3, past 2·JS, it tends to 1.
+    R = 0.2 the bound is vacuous, yet the error still vanishes. At R = 0.3, past the transition at 2·JS, it tends to 1.
   panels:
     growth: {thresholds: [corollary4_rate]}
-    rates: {thresholds: [corollary4_rate, transition_rate]}
+    rates: {thresholds: [transition_rate, corollary4_rate]}
   checks:
     - says: R = 0.1 is below B/k
       part: growth

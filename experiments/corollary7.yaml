@@ -1,62 +1,58 @@
-family: sparse
-family.M: 1.0
 regime: exponential
+regime.rate: 4
 method: exact
+decoder: [esd, mld]
+view.bounds: none
 
 parts:
-  strong:
-    regime.rate: 4
-    n: 5..50:5
-    decoder: [esd, mld]
-    view.bounds: theorem5
-    view.title: It fails for a strong salient column
-  faint:
-    family.p: [0.996, 0.004]
-    family.q: [0.999, 0.001]
-    regime.rate: [0.5, 1, 2, 3, 3.4, 4, 5, 6, 7, 8]
-    n: 40
-    decoder: bayes
-    view.y: linear
-    view.bounds: theorem5
-    view.title: It holds for a faint one, at this n
+  redundant:
+    family: redundant
+    n: 2..22:2
+    view.title: The error vanishes among redundant columns
+  sparse:
+    family: sparse
+    n: 10..160:10
+    view.title: And mld's does in sparse noise
 
 claim:
-  title: "Corollary 7: too many columns when the noise is sparse"
+  title: "Corollary 7: too many columns when they add little"
   statement: >-
-    Under Corollary 6's premise and for fixed k, no decoder's error tends to 0 among d = e^(nR) columns when
-    R > 2(M + ln A).
+    Under Corollary 6's premise, fix k and R > 2(M + ln A). If eventually n < (ln d)/R, then there is some δ > 0
+    that no decoder's error falls below.
   verdict: fails as printed
   reading: >-
-    In (a) R is above the stated threshold, yet `mld`'s error vanishes. `esd`'s does not, but only because noise
-    columns keep earning infinite scores; a converse must bind every decoder. In (b) the claimed floor,
-    1 − 2(M + ln A)/R, holds because 40 rows rarely show the salient column at all. The corrected Theorem 5 shows
-    that this owes nothing to the stated threshold.
+    Here d = e^(4n), so the corollary applies with any R between its threshold and 4. A figure can rule out only
+    one δ at a time, but in (a) none can serve: the decoder that names the column with a symbol that the copies lack
+    errs at most 0.16ⁿ, at any d. In (b) `esd`'s error does stay up, but only because noise columns keep earning
+    infinite scores; a converse must bind every decoder.
   panels:
-    strong: {thresholds: [claimed_floor, corollary7_rate]}
-    faint: {thresholds: [claimed_floor, corollary7_rate]}
+    redundant: {thresholds: [corollary7_rate]}
+    sparse: {thresholds: [corollary7_rate]}
   checks:
-    - says: The stated threshold is below R = 4
-      part: strong
+    - says: The stated threshold is below 4
+      part: redundant
       test: less
       given: {value: corollary7_rate, than: regime.rate}
       tolerance: 0
-    - says: "`mld` errs at least as the corollary claims"
-      part: strong
+    - says: "`mld`'s error stays above δ = 1e-5"
+      part: redundant
       where: decoder=mld
       test: over
-      given: {bound: claimed_floor}
-      tolerance: 0.1
+      given: {bound: 1.0e-5}
+      tolerance: 0
       expect: fails
-    - says: The best decoder errs at least as the corollary claims
-      part: faint
+    - says: The stated threshold is below 4
+      part: sparse
+      test: less
+      given: {value: corollary7_rate, than: regime.rate}
+      tolerance: 0
+    - says: "`mld`'s error stays above δ = 1e-15"
+      part: sparse
+      where: decoder=mld
       test: over
-      given: {bound: claimed_floor}
-      tolerance: 0.1
-    - says: It errs at least as the corrected Theorem 5 says
-      part: faint
-      test: over
-      given: {bound: theorem5_bound}
-      tolerance: 1.0e-9
+      given: {bound: 1.0e-15}
+      tolerance: 0
+      expect: fails
   quick:
-    strong: {n: [5, 20, 50]}
-    faint: {regime.rate: [1, 3.4, 5, 8]}
+    redundant: {n: [2, 8, 16], decoder: mld}
+    sparse: {n: [10, 40, 160]}

@@ -27,7 +27,7 @@ parts:
     view.title: Far apart, their error rates differ
 
 claim:
-  title: "Figure 1: exhaustive search against maximum likelihood"
+  title: "The supplement's Figure 1: exhaustive search against maximum likelihood"
   statement: >-
     The symmetrised search (ESD) compares the empirical laws P̂ and Q̂ with each other, and maximum likelihood (MLD)
     compares each with their mixture W*; the two differ in general, and agree as P̂ nears Q̂.

@@ -10,14 +10,15 @@ parts:
     view.title: Every subset of 6 columns, 2 salient
 
 claim:
-  title: "Proposition 1: what makes a set salient"
+  title: "Lemma 1: what makes a set salient"
   statement: >-
-    A set of columns is salient exactly when it carries all the KL divergence between P and Q, and exactly when
-    it carries all their Chernoff information.
+    For positive laws, three things are the same: a set of columns carries all the KL divergence between P and Q;
+    it carries all their Chernoff information; and given it, the other columns have one law in both classes.
+    The supplement calls this Proposition 1.
   verdict: holds
   reading: >-
     Two of the six columns are salient, two are noisy copies of them, and two are noise. The copies carry some
-    information, but only the sets that contain S reach the full value.
+    information, but only the sets that contain S, which are those that leave one law for the rest, reach the full value.
   panels:
     subsets: {kind: subsets}
   checks:

@@ -17,7 +17,7 @@ parts:
     n: 200
     decoder: [mld, tree]
     stop.max_trials: 10
-    view.title: Its time grows like d², not like dᵏ
+    view.title: Its time grows at most like d², not dᵏ
   salient:
     d: 30
     k: 2..7
@@ -29,13 +29,14 @@ parts:
 claim:
   title: "Proposition 8: a fast decoder for trees"
   statement: >-
-    When P and Q are Markov on one tree and S is connected in it, a spanning tree and a dynamic programme find S
-    consistently, in time polynomial in d and k.
+    If P and Q are Markov on one tree (A4) and S is connected in it (A5), then for fixed d and k a spanning tree and a
+    dynamic programme find S consistently, in time O(dk² + nd²A²).
   verdict: holds
   reading: >-
     In (a) exhaustive search would have to score 3e41 sets. The decoder takes the maximum spanning tree, where the
     supplement misprints "min". The times in (b) and (c) include sampling, and set it against exhaustive `mld` on one
-    core. They depend on the machine, so they are drawn and not checked.
+    core. They depend on the machine, so only their growth is checked. A5 has to mean edges that carry dependence:
+    independent salient columns lie on a tree too, but the decoder has no way to join them.
   panels:
     columns: {kind: timing}
     salient: {kind: timing}
@@ -44,6 +45,16 @@ claim:
       part: consistency
       test: falls
       tolerance: 0.05
+    - says: The tree decoder's time grows no faster than d²
+      part: columns
+      test: grows_at_most
+      given: {decoder: tree, along: d, power: 2}
+      tolerance: 0.1
+    - says: Nor than k²
+      part: salient
+      test: grows_at_most
+      given: {decoder: tree, along: k, power: 2}
+      tolerance: 0.1
   quick:
     consistency: {d: 200, n: [50, 100, 250], stop.max_trials: 1000}
     columns: {d: [10, 40, 160]}

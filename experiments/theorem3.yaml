@@ -10,6 +10,17 @@ parts:
     method: exact
     view.bounds: theorem3
     view.title: The error lies under the bound
+  pair:
+    family: parity
+    family.delta: 0.9
+    d: 6
+    k: 2
+    n: 100..1000:100
+    method: importance
+    stop.max_trials: 200000
+    stop.relative_error: 0.1
+    view.bounds: theorem3
+    view.title: It does so for two salient columns too
   threshold:
     regime: rescaled
     regime.theta: 0.5..7.5:0.25
@@ -31,16 +42,18 @@ parts:
 claim:
   title: "Theorem 3: enough rows"
   statement: >-
-    Once n exceeds both A^(2k) and (k/B)·ln((d−k)/k), exhaustive search errs with a probability that falls
-    exponentially in n.
+    Under A1 to A3, suppose that for some ε > 0, n eventually exceeds both g1 = A^(2k/(1−ε)) and
+    g2 = (k/B)·ln((d−k)/k). Then exhaustive search errs with probability O(e^(−nc)), where c is B less the limit
+    superior of (k/n)·ln((d−k)/k).
   verdict: holds as corrected
   reading: >-
     The bound drawn is the proof's union bound with its count of types squared, as two independent samples need.
-    It holds, but bites only where errors are already rare. The true threshold is about half of 1/B. The proof also
+    It holds, but bites only where errors are already rare. In (c) the transition is at about half of g2,
+    which is θ = 1/B. The proof also
     takes B to stay positive as k grows, but `esd`'s cannot exceed the cost of leaving one cell empty, which
-    tends to 0; (c) shows this for `parity`.
+    tends to 0; (d) shows this for `parity`.
   panels:
-    threshold: {thresholds: [theorem3_theta, transition_theta]}
+    threshold: {thresholds: [transition_theta, theorem3_theta]}
     decay: {kind: exponents}
   checks:
     - says: The error never exceeds the corrected bound
@@ -49,7 +62,13 @@ claim:
       given: {bound: theorem3_bound}
       tolerance: 1.0e-9
       corrected: true
-    - says: The curves steepen about θ = 1/(2·JS), below 1/B
+    - says: The error never exceeds the corrected bound
+      part: pair
+      test: under
+      given: {bound: theorem3_bound}
+      tolerance: 1.0e-9
+      corrected: true
+    - says: The curves steepen about the transition, θ = 1/(2·JS), below 1/B
       part: threshold
       test: steepens
       given: {about: transition_theta, below: theorem3_theta}
@@ -62,6 +81,7 @@ claim:
       tolerance: 0
       corrected: true
   quick:
+    pair: {decoder: mld, n: [300, 600], stop.relative_error: 0.3}
     bound: {n: 40..280:40}
     threshold: {regime.theta: 0.5..7.5:0.5, d: [1e3, 1e10, 1e30]}
     decay: {k: [1, 2, 3]}

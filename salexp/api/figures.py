@@ -64,7 +64,9 @@ class _Experiment:
             return pd.DataFrame(TABLES[panel.kind](cells))
         settings = self.parts[part] | {"out": out / "runs" / self.study.name / part, "plot": False}
         rows = run_study(settings, self.study.folders).frame
-        return with_thresholds(rows, cells, panel.thresholds).drop(columns="cell")
+        return with_thresholds(rows, cells, self.claim.panels[self._host(part)].thresholds).drop(
+            columns="cell"
+        )
 
     def section(self, tables: dict[str, "pd.DataFrame"]) -> Section:
         claim = self.claim
@@ -91,21 +93,34 @@ class _Experiment:
         )
 
     def figure(self, tables: dict[str, "pd.DataFrame"]) -> "Figure":
+        import pandas as pd
+
         from salexp.claims.drawing import ClaimPart, draw_claim
 
         parts = []
-        for part, rows in tables.items():
+        for part in self._hosts:
             panel, view = self.claim.panels[part], View.of(self.parts[part])
+            rows = pd.concat(
+                [own for name, own in tables.items() if self._host(name) == part], ignore_index=True
+            )
             heading = self._lettered(part, view.title or part)
             parts.append(
                 ClaimPart(heading=heading, rows=rows, view=view, kind=panel.kind, thresholds=panel.thresholds)
             )
         return draw_claim(parts)
 
+    def _host(self, part: str) -> str:
+        """The part in whose panel this one is drawn."""
+        return self.claim.panels[part].joins or part
+
+    @property
+    def _hosts(self) -> list[str]:
+        return [part for part in self.parts if self._host(part) == part]
+
     def _lettered(self, part: str, text: str) -> str:
-        if len(self.parts) == 1:
+        if len(self._hosts) == 1:
             return text
-        return f"({ascii_lowercase[list(self.parts).index(part) % 26]}) {text}"
+        return f"({ascii_lowercase[self._hosts.index(self._host(part)) % 26]}) {text}"
 
 
 def _joined_csv(tables: dict[str, "pd.DataFrame"]) -> bytes:

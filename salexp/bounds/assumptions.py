@@ -57,7 +57,7 @@ def assumptions(model: Model) -> Assumptions:
     identifiable = _needs_every_column(model) if eta is None else eta > 0
     if identifiable is False:
         eta = 0.0
-    forest = is_forest(model)
+    forest = _is_forest(model)
     # A Model's two laws differ only on S, so A1 holds by construction.
     return Assumptions(
         A1=True,
@@ -93,10 +93,8 @@ def _eta(model: Model) -> float | None:
 
 
 def _best_rival_kl(model: Model) -> float | None:
-    if model.independent_salient and is_forest(model):
-        return _best_swap_kl(model)
     if not has_table(model):
-        return None
+        return _best_swap_kl(model) if model.independent_salient and _is_forest(model) else None
     if model.iid_noise:
         # Noise adds nothing and a kept column never hurts, so the best rival drops just one.
         kept = ([c for c in range(model.k) if c != dropped] for dropped in range(model.k))
@@ -120,7 +118,7 @@ def _best_swap_kl(model: Model) -> float:
     return max(float(np.delete(own, column).sum() + stand_ins[column]) for column in range(model.k))
 
 
-def is_forest(model: Model) -> bool:
+def _is_forest(model: Model) -> bool:
     """Whether no column has two parents."""
     return all(len(node.parents) <= 1 for node in model.all_nodes)
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
+from salexp._util.numerics import log
 from salexp.errors import unknown
 from salexp.estimators.registry import METHODS
 from salexp.plots.frames import log10_of, numbers
@@ -21,15 +22,15 @@ class Finding(NamedTuple):
     numbers: str
 
 
-def under(rows: "pd.DataFrame", tolerance: float, false_alarm: float, *, bound: str) -> Finding:
+def under(rows: "pd.DataFrame", tolerance: float, false_alarm: float, *, bound: str | float) -> Finding:
     """No error rate is above (1 + tolerance) times the bound, which must be below 1 somewhere."""
-    limit, (low, _) = log10_of(rows, _known(rows, bound)), _intervals(rows, false_alarm)
+    limit, (low, _) = _log10_values(rows, bound), _intervals(rows, false_alarm)
     return _against(rows, limit, (limit < 0) & ~np.isnan(low), low, limit + math.log10(1 + tolerance))
 
 
-def over(rows: "pd.DataFrame", tolerance: float, false_alarm: float, *, bound: str) -> Finding:
+def over(rows: "pd.DataFrame", tolerance: float, false_alarm: float, *, bound: str | float) -> Finding:
     """No error rate is below (1 − tolerance) times the bound, which must be above 0 somewhere."""
-    limit, (_, high) = log10_of(rows, _known(rows, bound)), _intervals(rows, false_alarm)
+    limit, (_, high) = _log10_values(rows, bound), _intervals(rows, false_alarm)
     return _against(
         rows, limit, np.isfinite(limit) & ~np.isnan(high), limit, high - math.log10(1 - tolerance)
     )
@@ -78,6 +79,31 @@ def steepens(
         f"½ at θ = {middle:.2f}, against {centre:.2f} and {limit:.2f}",
     ]
     return _finding(bool(held), texts) if len(widths) > 1 else Finding("vacuous", "one d only")
+
+
+def turns(rows: "pd.DataFrame", tolerance: float, false_alarm: float, *, at: str) -> Finding:
+    """Further than `tolerance` from n = `at`, relatively, no rate is surely on the wrong side of ½."""
+    low, high = _intervals(rows, false_alarm)
+    lead, half = numbers(rows, "n") / _values(rows, at) - 1, math.log10(0.5)
+    short, past = (lead < -tolerance) & ~np.isnan(high), (lead > tolerance) & ~np.isnan(low)
+    counts = f"{short.sum()} cells short of it and {past.sum()} past it"
+    if not (short.any() and past.any()):
+        return Finding("vacuous", counts)
+    wrong = int((short & (high < half)).sum() + (past & (low > half)).sum())
+    return _finding(not wrong, [f"{counts}, {wrong} on the wrong side of ½"])
+
+
+def grows_at_most(
+    rows: "pd.DataFrame", tolerance: float, false_alarm: float, *, decoder: str, along: str, power: float
+) -> Finding:
+    """From end to end, a decoder's time grows no faster than `along` to the `power` + `tolerance`."""
+    curve = dict(_curves(rows, "decoder", along)).get(decoder)
+    if curve is None or curve[along].nunique() < 2:
+        return Finding("vacuous", f"{decoder} is not timed at two values of {along}")
+    sizes, seconds = numbers(curve, along), _values(curve, "seconds")
+    held = seconds[-1] / seconds[0] <= (sizes[-1] / sizes[0]) ** (power + tolerance)
+    # Times differ from run to run, so the page gives none.
+    return _finding(held, [f"from {along} = {sizes[0]:g} to {sizes[-1]:g}"])
 
 
 def equal(
@@ -135,6 +161,12 @@ def _values(rows: "pd.DataFrame", given: str | float) -> np.ndarray:
     return numbers(rows, _known(rows, given)) if isinstance(given, str) else np.full(len(rows), given)
 
 
+def _log10_values(rows: "pd.DataFrame", given: str | float) -> np.ndarray:
+    if isinstance(given, str):
+        return log10_of(rows, _known(rows, given))
+    return log(_values(rows, given)) / math.log(10)
+
+
 def _finding(held: bool, texts: list[str]) -> Finding:
     return Finding("holds" if held else "fails", "; ".join(texts)) if texts else Finding("vacuous", "no rows")
 
@@ -151,5 +183,5 @@ def _power(log10: float) -> str:
 
 TESTS: dict[str, Callable[..., Finding]] = {
     test.__name__: test  # type: ignore[attr-defined,misc]
-    for test in (under, over, falls, tends_to_exponent, steepens, equal, less)
+    for test in (under, over, falls, tends_to_exponent, steepens, turns, grows_at_most, equal, less)
 }

@@ -35,11 +35,13 @@ CLAIMS = (
     "proposition8",
     "figure1",
 )
+# The paper and its supplement give one result two names.
+OTHER_NAMES = {"lemma1": "proposition1"}
 
 
 @dataclass(frozen=True)
 class Check:
-    """One test on the rows of one part. A `corrected` one tests a repair of what the supplement prints."""
+    """One test on the rows of one part. A `corrected` one tests a repair of what the paper prints."""
 
     says: Text
     part: Text
@@ -71,6 +73,7 @@ class Panel:
 
     kind: Literal["error", "subsets", "exponents", "simplex", "agreement", "timing"] = "error"
     thresholds: Names = ()
+    joins: Text | None = None  # another part, in whose panel its error rates are drawn
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,9 @@ class Claim:
     title: Text
     statement: Text
     reading: Text
-    verdict: Literal["holds", "holds as corrected", "fails as printed"]
+    verdict: Literal[
+        "holds", "holds as corrected", "fails as printed", "fails as printed, holds as corrected"
+    ]
     checks: list[Check]
     panels: dict[str, Panel] = field(default_factory=dict)
     false_alarm: OpenFraction = 1e-6  # the chance that sampling alone upsets a check
@@ -95,10 +100,15 @@ class Claim:
         panels = {
             name: _record(Panel, entry, "claim.panels") for name, entry in block.get("panels", {}).items()
         }
-        for name in [*panels, *(check.part for check in checks)]:
+        hosts = [panel.joins for panel in panels.values() if panel.joins]
+        for name in [*panels, *hosts, *(check.part for check in checks)]:
             if name not in parts:
                 raise unknown("part", name, parts)
         panels = {name: panels.get(name, Panel()) for name in parts}
+        for name, panel in panels.items():
+            host = panels[panel.joins or name]
+            if panel.joins and (host.joins or {panel.kind, host.kind} != {"error"}):
+                raise InputError(f"{name} can join only a part that joins none; both need error rates")
         return _record(cls, {**block, "checks": checks, "panels": panels}, "claim")
 
     def verdict_of(self, findings: list[Finding]) -> str:
@@ -108,9 +118,8 @@ class Claim:
         }
         if found & {(True, "fails"), (True, "vacuous"), (False, "vacuous")}:
             return "not confirmed"
-        if (True, "holds") in found:
-            return "holds as corrected"
-        return "fails as printed" if (False, "fails") in found else "holds"
+        verdicts = {(False, "fails"): "fails as printed", (True, "holds"): "holds as corrected"}
+        return ", ".join(verdict for outcome, verdict in verdicts.items() if outcome in found) or "holds"
 
 
 def quickened(settings: Settings) -> Settings:

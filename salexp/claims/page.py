@@ -16,8 +16,7 @@ Two classes, P and Q, each give n rows of d columns. They differ only through a 
 A *decoder* sees the rows and must name S exactly. How many rows does it need? Tan, Johnson and Willsky answer
 in "Necessary and Sufficient Conditions for High-Dimensional Salient Feature Subset Recovery" (ISIT 2010).
 
-**The statements here were rebuilt from the paper's proof supplement, without its main text.**
-"As printed" means as the supplement has it; the main text may state conditions that we have not seen.
+The claims have the paper's names and forms, in our words. Their proofs, and Figure 1, are in its supplement.
 A check tests a claim on the models shown: a failure is a counterexample, and a pass is evidence, not proof.
 
 | term | meaning |
@@ -29,6 +28,7 @@ A check tests a claim on the models shown: a failure is a counterexample, and a 
 | A | the number of symbols that a column can take |
 | C, B | the exponent in error ≈ e^(−nC), found numerically; the least C over the sizes studied |
 | JS | the Jensen-Shannon divergence of P and Q. All information is in nats. |
+| the transition | the n at which the error turns from 1 to 0 as d grows; the paper does not give it |
 | vacuous, bites | an upper bound of 1 or a lower bound of 0 is vacuous; any other bites |
 | exact | computed by enumeration, with no sampling |
 | tolerance | a bound's slack, as a fraction of it; for a falling error, the value that it must end below |

@@ -1,5 +1,6 @@
 """The thresholds that the claims speak of, as columns of a part's table."""
 
+import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -23,17 +24,21 @@ class Threshold(NamedTuple):
 
 THRESHOLDS = {
     "theorem3_theta": Threshold("Theorem 3 suffices above θ = 1/B", "theta", lambda r: 1 / r["B"]),
-    "transition_theta": Threshold("the transition, θ = 1/(2·JS)", "theta", lambda r: 1 / (2 * r["js"])),
+    "transition_theta": Threshold(
+        "the transition, θ", "theta", lambda r: r["transition_n"] / (r["k"] * math.log(r["d"]))
+    ),
     "corollary4_rate": Threshold(
         "Corollary 4 suffices below R = B/k", "regime.rate", lambda r: r["corollary4_rate"]
     ),
-    "transition_rate": Threshold("the transition, R = 2·JS", "regime.rate", lambda r: 2 * r["js"]),
+    "transition_rate": Threshold(
+        "the transition, R", "regime.rate", lambda r: math.log(r["d"]) / r["transition_n"]
+    ),
     "corollary6_n": Threshold("Corollary 6 claims failure below n", "n", lambda r: r["corollary6_n"]),
     "corollary7_rate": Threshold(
         "Corollary 7 claims failure above R", "regime.rate", lambda r: r["corollary7_rate"]
     ),
     "claimed_floor": Threshold(
-        "the least error that the corollary claims", None, lambda r: max(0.0, 1 - r["n"] / r["corollary6_n"])
+        "1 − λ, the error that Corollary 6 claims", None, lambda r: max(0.0, 1 - r["n"] / r["corollary6_n"])
     ),
 }
 

@@ -13,7 +13,7 @@ from salexp._util.keys import Key, read
 from salexp._util.parameters import File, Flag, Names
 from salexp.api import run
 from salexp.api.figures import Study, figures
-from salexp.claims.claims import CLAIMS, quickened
+from salexp.claims.claims import CLAIMS, OTHER_NAMES, quickened
 from salexp.cli.config import parse_overrides, with_groups
 from salexp.cli.studies import find_study, load_study
 from salexp.errors import InputError, unknown
@@ -37,7 +37,7 @@ def main(arguments: list[str]) -> int:
     overrides = {key: value for key, value in command.settings.items() if key not in _OWN_KEYS}
     shown = [word for word in arguments if "=" in word and not word.lstrip("+").startswith(("-", *_UNSHOWN))]
     studies = []
-    for name in dict.fromkeys(options["only"]):
+    for name in dict.fromkeys(OTHER_NAMES.get(name, name) for name in options["only"]):
         if name not in CLAIMS and not Path(name).expanduser().is_file():
             raise unknown("figure", name, CLAIMS)
         path = find_study(name)

@@ -32,7 +32,7 @@ BOUND_LINES = {
         dashes=(6, 1.5, 1, 1.5, 1, 1.5),
     ),
     "theorem5": BoundLine(
-        column="theorem5_bound", label="Theorem 5, lower bound", side="lower", dashes=(1, 1.3)
+        column="theorem5_bound", label="corrected Theorem 5, lower bound", side="lower", dashes=(1, 1.3)
     ),
     "lower": BoundLine(column="lower_bound", label="best lower bound", side="lower", dashes=(9, 2)),
     "printed": BoundLine(

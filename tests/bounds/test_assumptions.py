@@ -54,6 +54,12 @@ def test_dependence_on_every_column_decides_a2_for_positive_laws(model):
     assert module._needs_every_column(model) == assumptions(model).A2
 
 
+@pytest.mark.parametrize("model", [m for m in MODELS if m.independent_salient])
+def test_the_best_rival_of_independent_columns_swaps_one(model):
+    laws, (_, *rivals) = joint(model), combinations(range(model.d), model.k)
+    assert module._best_swap_kl(model) == pytest.approx(max(kl(*marginal(laws, rival)) for rival in rivals))
+
+
 def test_an_idle_salient_column_breaks_a2():
     model = families.table(9, p=np.kron([0.8, 0.2], [0.3, 0.7]), q=np.kron([0.4, 0.6], [0.3, 0.7]))
     assert (assumptions(model).A2, assumptions(model).eta) == (False, 0)
@@ -91,3 +97,9 @@ def test_eta_of_a_long_tree_is_that_of_a_short_one():
 )
 def test_a4_and_a5(model, held):
     assert held == (assumptions(model).A4, assumptions(model).A5)
+
+
+def test_the_tree_decoder_needs_a5(shell):
+    table = shell.table("family=product,tree k=2 d=20 n=3000 decoder=tree stop.max_trials=100 jobs=1")
+    assert table.family.tolist() == ["product", "tree"]
+    assert table.ci_low[0] > 0.5 and table.errors[1] == 0

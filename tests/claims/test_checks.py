@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from salexp.claims.checks import falls, over, tends_to_exponent, under
+from salexp.claims.checks import falls, grows_at_most, over, tends_to_exponent, turns, under
 
 
 def counted(errors, trials, **columns):
@@ -39,3 +39,16 @@ def test_a_slope_must_reach_its_exponent(exponent, outcome):
     n = np.array([10, 100, 1000])
     rows = pd.DataFrame({"decoder": "mld", "n": n, "p_error": np.exp(1 - 0.1 * n), "exponent": exponent})
     assert tends_to_exponent(rows, 0.02, 1e-6).outcome == outcome
+
+
+@pytest.mark.parametrize(("at", "outcome"), [(3, "holds"), (1.5, "fails"), (4.5, "fails"), (9, "vacuous")])
+def test_the_error_must_turn_where_it_is_said_to(at, outcome):
+    rows = counted([990, 800, 500, 200, 10], 1000, transition_n=at)
+    assert turns(rows, 0.1, 1e-6, at="transition_n").outcome == outcome
+
+
+@pytest.mark.parametrize(("power", "outcome"), [(2, "holds"), (2.2, "fails")])
+def test_a_time_must_grow_no_faster_than_stated(power, outcome):
+    d = np.array([10, 100, 1000])
+    rows = pd.DataFrame({"decoder": "tree", "d": d, "seconds": 1e-9 * d**power})
+    assert grows_at_most(rows, 0.1, 1e-6, decoder="tree", along="d", power=2).outcome == outcome

@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from salexp._util.resources import shipped
-from salexp.claims import tables
+from salexp.claims import drawing, tables
 from salexp.claims.claims import CLAIMS
 from salexp.cli.main import call
 from salexp.estimators import exact, trials
@@ -37,7 +37,7 @@ def folder(tmp_path_factory):
 def test_every_claim_comes_out_as_stated_and_one_can_be_redone_alone(folder, tmp_path):
     # One test, so that parallel workers do not each build the folder.
     page = (folder / "README.md").read_text()
-    assert "without its main text" in page and str(folder) not in page
+    assert "Lemma 1" in page and str(folder) not in page
     assert {path.stem for path in shipped("experiments").glob("*.yaml")} == set(CLAIMS)
     for name in CLAIMS:
         for suffix in ("png", "pdf", "csv"):
@@ -63,7 +63,9 @@ def with_bound(monkeypatch, column, value):
         ("corollary4", "theorem3_bound", 1.0, 2, "vacuous"),
         ("theorem5", "theorem5_bound", 0.9, 0, "fails"),
         ("theorem5", "theorem5_bound", 0.0, 0, "vacuous"),
-        ("theorem5", "theorem5_printed", 1e-300, 2, "holds"),
+        ("theorem5", "theorem5_printed", 1e-300, 5, "holds"),
+        ("theorem5", "theorem5_stated", 1e-300, 3, "holds"),
+        ("theorem5", "transition_n", 130.0, 2, "fails"),
     ],
 )
 def test_a_broken_bound_is_caught(tmp_path, monkeypatch, name, column, value, check, outcome):
@@ -77,12 +79,12 @@ def test_a_decoder_that_wastes_rows_is_caught(tmp_path, monkeypatch):
     true_error = exact.exact_log_error
     monkeypatch.setattr(exact, "exact_log_error", lambda model, n, name, *_: true_error(model, n // 2, name))
     assert figures(tmp_path, "only=theorem3") == 1
-    assert outcomes(tmp_path, "theorem3") == ["fails", "fails", "holds"]
+    assert outcomes(tmp_path, "theorem3") == ["fails", "holds", "fails", "holds"]
 
 
 def test_a_decoder_that_ignores_the_tree_is_caught(tmp_path):
     assert figures(tmp_path, "only=proposition8", "decoder=marginal", "stop.max_trials=200") == 1
-    assert outcomes(tmp_path, "proposition8") == ["fails"]
+    assert outcomes(tmp_path, "proposition8") == ["fails", "vacuous", "vacuous"]
 
 
 def test_decoders_that_never_agree_are_caught(tmp_path, monkeypatch):
@@ -91,16 +93,38 @@ def test_decoders_that_never_agree_are_caught(tmp_path, monkeypatch):
     assert outcomes(tmp_path, "figure1")[3] == "fails"
 
 
+@pytest.mark.parametrize(("name", "checks"), [("corollary6", [0, 1]), ("corollary7", [1, 3])])
+def test_a_converse_would_be_seen_to_hold(tmp_path, monkeypatch, name, checks):
+    for function in ("exact_log_error", "log_error_among_copies"):
+        monkeypatch.setattr(exact, function, lambda *_: 0.0)
+    assert figures(tmp_path, f"only={name}") == 1
+    assert {outcomes(tmp_path, name)[check] for check in checks} == {"holds"}
+
+
+def test_a_part_can_join_the_panel_of_another(tmp_path, monkeypatch, capsys):
+    content, drawn = yaml.safe_load((shipped("experiments") / "theorem5.yaml").read_text()), []
+    content["parts"]["points"] = {"family": "redundant", "d": 100, "n": [2, 4], "decoder": "mld"}
+    draw = drawing.draw_claim
+    monkeypatch.setattr(drawing, "draw_claim", lambda parts: drawn.extend(parts) or draw(parts))
+    for host, status in (("redundant", 0), ("points", 2)):
+        content["claim"]["panels"] = {"points": {"joins": host}}
+        (tmp_path / "mine.yaml").write_text(yaml.safe_dump(content, sort_keys=False))
+        assert figures(tmp_path, f"only={tmp_path / 'mine.yaml'}") == status
+    assert [set(part.rows["d"]) for part in drawn] == [{10**12}, {10**6, 100}, {1000}]
+    assert "joins none" in capsys.readouterr().err
+
+
 def test_a_broken_divergence_is_caught(tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "chernoff", lambda p, q: chernoff(p, q) / len(p))
-    assert figures(tmp_path, "only=proposition1") == 1
+    assert figures(tmp_path, "only=lemma1,proposition1") == 1
     assert outcomes(tmp_path, "proposition1") == ["holds", "fails", "holds", "fails"]
 
 
 def test_a_copy_of_a_study_runs_as_a_sweep_and_as_a_figure(tmp_path):
     copy = shutil.copy(shipped("experiments") / "theorem5.yaml", tmp_path / "mine.yaml")
     assert call(["run", f"study={copy}", "n=2,4", "jobs=1", f"out={tmp_path / 'run'}"]) == 0
-    assert set(pd.read_csv(tmp_path / "run" / "results.csv")["part"]) == {"converse", "counterexample"}
+    parts = set(pd.read_csv(tmp_path / "run" / "results.csv")["part"])
+    assert parts == {"converse", "redundant", "counterexample"}
     assert call(["plot", f"out={tmp_path / 'run'}"]) == 0
     assert figures(tmp_path, f"only={copy}") == 0
     assert str(tmp_path) not in (tmp_path / "README.md").read_text()
