@@ -64,9 +64,8 @@ class _Experiment:
             return pd.DataFrame(TABLES[panel.kind](cells))
         settings = self.parts[part] | {"out": out / "runs" / self.study.name / part, "plot": False}
         rows = run_study(settings, self.study.folders).frame
-        return with_thresholds(rows, cells, self.claim.panels[self._host(part)].thresholds).drop(
-            columns="cell"
-        )
+        thresholds = self.claim.panels[self._host(part)].thresholds
+        return with_thresholds(rows, cells, thresholds).drop(columns="cell")
 
     def section(self, tables: dict[str, "pd.DataFrame"]) -> Section:
         claim = self.claim

@@ -152,14 +152,14 @@ def _certainty(content: Report) -> Report:
 
 def _notes(model: Model, decoder: Decoder, content: Report, found: Exponents) -> list[str]:
     refusal, no_transition = why_no_upper_bounds(model, decoder), why_no_transition(model, decoder)
-    # Against noise, an empty table earns about half a nat for each of its cells, which only ln d outgrows.
+    # Noise gains about half a nat for each cell of its table by chance, which only ln d outgrows.
     crowded = not decoder.needs_model and model.alphabet**model.k > math.log(model.d)
     notes = {
         f"No exponent: {found.reason}.": found.reason,
         f"No upper bounds: {refusal}.": refusal,
-        "No upper bounds: they need an exponent or its floor.": not refusal
-        and content["upper_bound"] is None
-        and content["n"],
+        "No upper bounds: they need an exponent or its floor.": (
+            content["n"] and not refusal and content["upper_bound"] is None
+        ),
         f"No transition: {no_transition}.": no_transition,
         "transition_n is only sufficient: noise columns were not shown to match what S gains over K.": (
             content["transition_sharp"] is False
