@@ -20,6 +20,7 @@ DETAILS = (
     "log10_ci_low",
     "log10_ci_high",
     "relative_error",
+    "mean_false",
     *THEORY_COLUMNS[6:],
     "cell",
 )

@@ -12,7 +12,7 @@ from salexp.errors import InputError, notices
 # are known by what `plots.drawing.render` sets: 220 dots an inch, and no software or date.
 _SIGNATURES = {
     "results.csv": rb"family,decoder,method,.*,cell\n(.*,c[0-9a-f]{23}\n)*+\Z",
-    "ranking.csv": rb"rank,score(,column_\d+)+\n",
+    "ranking.csv": rb"rank,score((,column_\d+)+|(,column_\d+)*,evidence)\n",
     "config.yaml": rb"(?s)(family|parts):.*\nplot: \w+\nbounds: \w+\nshard: \S+\n\Z",
     "*.png": rb"(?s)\x89PNG.{33}pHYs\x00\x00\x21\xd5",
     "*.pdf": rb"(?s)%PDF(?!.*/CreationDate).*/Creator \(Matplotlib",
