@@ -19,7 +19,7 @@ Smoothing = Annotated[float, Within(0, 1e6)]
 
 
 class Decoder(ABC):
-    """A rule that names k columns, given the rows of two classes.
+    """A rule that names a set of columns, given the rows of two classes.
 
     A decoder is a frozen, keyword-only dataclass whose fields are its `decoder.*` keys. It derives from
     `CompiledDecoder` or from `PythonDecoder`.
@@ -32,6 +32,8 @@ class Decoder(ABC):
     needs_model: ClassVar[bool] = False
     # Whether it picks the likeliest set given those laws, so that with iid noise no decoder errs less.
     maximises_posterior: ClassVar[bool] = False
+    # Whether it is told the size of S. One that is not needs each trial's rows, even where k = 1.
+    told_k: ClassVar[bool] = True
     # Pseudo-rows for each class. A decoder that takes them makes this a field.
     smoothing: float = 0.0
 
@@ -55,6 +57,10 @@ class Decoder(ABC):
     def why_unbounded(self) -> str:
         """What to tell the user when `bounded_by` is empty."""
         return f"the theory covers the exhaustive decoders, not {self.name}"
+
+    def advice(self, model: Model, rows: int) -> str | None:
+        """A notice for cells that it is not suited to; ``{count}`` stands for their number."""
+        return None
 
 
 class Kernel(Protocol):
@@ -82,6 +88,10 @@ class CompiledDecoder(Decoder):
     def kernel(self, sample: "compiled.Packed", k: int, score: "compiled.Score", halt: np.ndarray) -> Kernel:
         """Its kernel, with scratch arrays for samples of this shape."""
 
+    def most_columns(self, d: int, k: int) -> int:
+        """The length of the sets that its kernel writes. A smaller set is padded with -1."""
+        return k
+
     def prepared(
         self, sample: "compiled.Packed", k: int, halt: np.ndarray, model: Model | None = None
     ) -> Kernel:
@@ -97,6 +107,13 @@ class CompiledDecoder(Decoder):
         return None
 
 
+class ColumnwiseDecoder(CompiledDecoder):
+    """A decoder that scores one column at a time."""
+
+    # Whether each column is scored given those already chosen.
+    conditions: ClassVar[bool]
+
+
 @dataclass(frozen=True, kw_only=True)
 class PythonDecoder(Decoder):
     """A decoder in plain Python, which is handed each trial's rows and runs in worker processes."""
@@ -106,7 +123,7 @@ class PythonDecoder(Decoder):
 
     @abstractmethod
     def choose(self, x: np.ndarray, y: np.ndarray, k: int, tie_key: int) -> Iterable[int]:
-        """k column numbers, given the rows of P and of Q as ``[row, column]`` and a seed for ties."""
+        """Column numbers, given the rows of P and of Q as ``[row, column]`` and a seed for ties."""
 
 
 def search_kernel(sample: "compiled.Packed", k: int, score: "compiled.Score", halt: np.ndarray) -> Kernel:

@@ -19,10 +19,18 @@ def across_trials(problem: Problem) -> bool:
     return _seconds_across_trials(problem) < _seconds_across_columns(problem)
 
 
+def needs_rows(problem: Problem) -> bool:
+    """Whether each trial's rows must be written out in Python before they can be decoded."""
+    decoder = problem.decoder
+    return isinstance(decoder, PythonDecoder) or (
+        not decoder.told_k and problem.model.drawn_as_counts(problem.rows)
+    )
+
+
 def trial_seconds(problem: Problem) -> float:
     """A rough time for drawing and decoding one data set."""
     seconds = min(_seconds_across_trials(problem), _seconds_across_columns(problem))
-    if isinstance(problem.decoder, PythonDecoder):
+    if needs_rows(problem):
         seconds += 2e-4 + 1e-8 * problem.rows * problem.model.d
     return seconds
 
@@ -49,7 +57,7 @@ def check_simulation(problem: Problem, bytes_for: Callable[[Problem], int], way_
 
 def _search_size(problem: Problem) -> SearchSize:
     model = problem.model
-    only_counts = model.drawn_as_counts(problem.rows) and isinstance(problem.decoder, CompiledDecoder)
+    only_counts = model.drawn_as_counts(problem.rows) and not needs_rows(problem)
     return SearchSize(alphabet=model.alphabet, d=model.d, k=model.k, rows=0 if only_counts else problem.rows)
 
 
