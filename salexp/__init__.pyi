@@ -1,4 +1,5 @@
-from .analysis.decoding import Decoded as Decoded
+from .analysis.decoded import Contribution as Contribution
+from .analysis.decoded import Decoded as Decoded
 from .api.decode import decode as decode
 from .api.run import run as run
 from .api.selector import SalientSubsetSelector as SalientSubsetSelector

@@ -1,81 +1,35 @@
-"""Finding the k columns that tell two classes apart in one data set."""
+"""Finding the columns that tell two classes apart in one data set."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from salexp.decoders.base import Decoder, PythonDecoder
-from salexp.decoders.costs import SearchSize, check_memory, round_budget
-from salexp.decoders.exhaustive import ExhaustiveDecoder
-from salexp.errors import InputError
-from salexp.models.model import MAX_TABLE_CELLS
+from salexp.analysis.decoded import Contribution, Decoded, Label, Ranking
+from salexp.analysis.limits import affordable_permutations, checked_seconds, handles_strata
+from salexp.analysis.measures import divergence, information, share_of_entropy
+from salexp.analysis.ranking import charged_symbols
+from salexp.decoders.base import ColumnwiseDecoder, Decoder
+from salexp.decoders.exhaustive import DivergenceDecoder, ExhaustiveDecoder
+from salexp.decoders.stepwise import FEWEST_ROWS_A_CELL, Stepwise
 from salexp.tables.dataset import Dataset
+from salexp.tables.strata import cells_of, in_mixed_strata
 
-PERMUTATION_SECONDS = 3.0
-FEWEST_PERMUTATIONS, MOST_PERMUTATIONS = 19, 9999
-MAX_SEARCHED_CELLS = 16 * MAX_TABLE_CELLS  # in the table of one set
-_WAY_OUT = "lower k, leave columns out, or use decoder=greedy, marginal or tree"
+if TYPE_CHECKING:
+    from salexp.analysis.searching import Found, Searcher
 
-Label = Any  # a column's name or number; a data frame's may be of any type
-Ranking = Literal["tail", "score"]
-
-
-@dataclass(frozen=True)
-class Decoded:
-    """The best set of columns.
-
-    Attributes
-    ----------
-    subset : tuple
-        Its columns, in the table's order: names where the table has them, else numbers.
-    score : float
-        The decoder's score in nats; for `mld`, the set's mutual information with the class.
-    ties : int or None
-        The number of sets that share first place, 1 if it is unique; None if the decoder is not exhaustive.
-    runners_up : tuple of (subset, score)
-        The next best sets, in order.
-    p_value : float or None
-        The chance under random labels that the best of *all* sets does as well, if permutations were run.
-    permutations : int
-        How many were run.
-    ranked_by : str
-        "score", or "tail" where tables of different sizes were ranked by their chi-square tail probability.
-    notes : tuple of str
-        Each decision made in coding the table.
-    columns : tuple of int
-        The subset's positions among the candidate columns.
-
-    Examples
-    --------
-    Columns 0 and 2 agree in one class and differ in the other, so together they tell the class: ln 2 nats.
-
-    >>> import salexp
-    >>> x = [[0, 0, 0], [0, 1, 0], [1, 0, 1], [1, 1, 1]]
-    >>> y = [[0, 0, 1], [0, 1, 1], [1, 0, 0], [1, 1, 0]]
-    >>> best = salexp.decode(x, y, k=2)
-    >>> best.subset, round(best.score, 4), best.ties
-    ((0, 2), 0.6931, 1)
-    >>> [score for subset, score in best.runners_up]
-    [0.0, 0.0]
-    """
-
-    subset: tuple[Label, ...]
-    score: float
-    ties: int | None
-    runners_up: tuple[tuple[tuple[Label, ...], float], ...] = field(repr=False)
-    p_value: float | None
-    permutations: int = field(repr=False)
-    ranked_by: Ranking = field(repr=False)
-    notes: tuple[str, ...] = field(repr=False)
-    columns: tuple[int, ...] = field(repr=False)
+ALPHA = 0.05  # the level for `supported`, where the decoder has none of its own
+LEAST_P = 1e-300
+_SETS_A_RUNNER_UP = 20  # how many to search for, since most may be variants of one another
 
 
 def decode_dataset(
     data: Dataset,
-    k: int,
+    k: int | None,
     decoder: Decoder,
     *,
     labels: Sequence[Label] | None = None,
@@ -86,75 +40,177 @@ def decode_dataset(
     jobs: int = 1,
 ) -> Decoded:
     """Search `data`, whose columns are called `labels`. `permutations=None` runs a few seconds' worth."""
-    seconds = _checked_seconds(data, k, decoder)
+    seconds = checked_seconds(data, k, decoder)
     # Loading numba takes a moment, which a refused search is spared.
-    from salexp.analysis.searching import searcher_for
+    from salexp.analysis.one_set import Steps
+    from salexp.analysis.stand_ins import stand_ins
+    from salexp.analysis.support import adjusted_evidence, verdicts
 
-    searcher = searcher_for(data, k, decoder, by_tail=rank == "tail", seed=seed, jobs=jobs)
+    notes, searched = list(data.notes), data
+    if data.has_missing.any() and not handles_strata(decoder):
+        searched = _filled(data, seed)
+        notes.append(f"{decoder.name} needs whole rows, so it sees random values in place of missing ones")
+    widths = (
+        charged_symbols(data, k) if k and rank == "tail" and isinstance(decoder, ExhaustiveDecoder) else None
+    )
+    searcher_of = partial(_searcher, searched, k, decoder, widths, seed, jobs)
+    searcher = searcher_of(np.arange(len(data.names)))
     (best, *others), ties = searcher.best(top, seconds)
-    per_permutation = seconds + 1e-4 + searcher.rows * (3e-8 + 1e-10 * data.alphabets.sum())
-    if permutations is None:
-        permutations = _affordable_permutations(per_permutation)
+    near = cache(partial(stand_ins, searcher))
+    if others and rank == "tail" and any(map(near, best.columns)):
+        others = _other_findings(best, near, searcher_of, len(data.names), top, seconds)
+
+    permutations, note = _permutations(
+        data, decoder, permutations, each := _permutation_seconds(data, seconds)
+    )
+    notes += filter(None, [note])
     p_value = None
     if permutations:
-        p_value = (1 + searcher.reached_by_chance(best, permutations, per_permutation)) / (1 + permutations)
+        reached = searcher.reached_by_chance(best, permutations, each) if best.columns else permutations
+        p_value = (1 + reached) / (1 + permutations)
+
+    alpha = decoder.alpha if isinstance(decoder, Stepwise) else ALPHA
+    largest_part = max(len(best.columns), k or 2) if decoder.told_k else 2
+    judged = verdicts(data, best.columns, alpha, largest_part)
+    supported = tuple(column for column in best.columns if judged[column].is_supported)
+    strongest = max((adjusted_evidence(data, own) for own in {best.columns, supported} if own), default=0.0)
+    share = share_of_entropy(data, best.columns)
+    if isinstance(searcher, Steps):
+        notes += filter(None, [_why_no_further(data, best.columns, share, searcher.is_full)])
     labels = data.names if labels is None else labels
 
-    def named(columns: tuple[int, ...]) -> tuple[Label, ...]:
+    def named(columns: Sequence[int]) -> tuple[Label, ...]:
         return tuple(labels[column] for column in columns)
+
+    def contribution(column: int) -> Contribution:
+        return Contribution(
+            column=labels[column],
+            others=named(judged[column].others),
+            adds=information(data, [column], judged[column].others),
+            p_value=_p_value(judged[column].evidence),
+            stand_ins={labels[other]: r2 for other, r2 in near(column).items() if other not in best.columns},
+        )
 
     return Decoded(
         subset=named(best.columns),
-        score=best.score,
+        supported=named(supported),
+        contributions=tuple(map(contribution, best.columns)),
+        score=_score(data, decoder, best),
+        share=share,
         ties=ties,
-        runners_up=tuple((named(other.columns), other.score) for other in others),
+        runners_up=tuple((named(other.columns), _score(data, decoder, other)) for other in others),
+        evidence=tuple(found.merit for found in (best, *others) if found.columns),
         p_value=p_value,
+        p_bound=_p_value(strongest - math.log(min(largest_part, 2))),
         permutations=permutations,
-        ranked_by="tail" if searcher.sizes else "score",
-        notes=data.notes,
+        ranked_by="tail" if searcher.ranks_by_tail else "score",
+        notes=tuple(notes),
         columns=best.columns,
     )
 
 
-def _affordable_permutations(seconds_each: float) -> int:
-    """One less than a round number, so that the least p-value is round; 0 if too few fit in the time."""
-    affordable = PERMUTATION_SECONDS / seconds_each
-    if 2 * affordable < FEWEST_PERMUTATIONS:
-        return 0
-    return round_budget(affordable, FEWEST_PERMUTATIONS + 1, MOST_PERMUTATIONS + 1) - 1
+def _searcher(
+    data: Dataset,
+    k: int | None,
+    decoder: Decoder,
+    widths: np.ndarray | None,
+    seed: int,
+    jobs: int,
+    columns: np.ndarray,
+) -> "Searcher":
+    """A searcher of those `columns`, which ranks sets as one of all the columns would."""
+    from salexp.analysis.every_set import EverySet
+    from salexp.analysis.one_set import Columnwise, OneSet, Steps
+
+    if isinstance(decoder, ExhaustiveDecoder) and k:
+        sets, widths = math.comb(len(data.names), k), None if widths is None else widths[columns]
+        return EverySet(data.only(columns), k, decoder, widths, sets, seed, jobs)
+    if isinstance(decoder, Stepwise):
+        return Steps(data, k, decoder, seed, jobs)
+    if isinstance(decoder, ColumnwiseDecoder) and (data.strata.any() or data.has_missing.any()):
+        return Columnwise(data, k, decoder, seed, jobs)
+    return OneSet(data, k, decoder, seed, jobs)
 
 
-def _checked_seconds(data: Dataset, k: int, decoder: Decoder) -> float:
-    """Refuse a search that cannot be done, and otherwise guess its seconds."""
-    d, rows = len(data.names), len(data.p) + len(data.q)
-    if k > d:
-        raise InputError(f"k={k} is more than the d={d} candidate columns")
-    if decoder.needs_model:
-        raise InputError(
-            f"decoder={decoder.name} needs the true model, which a table of data lacks; use decoder=mld"
+def _other_findings(
+    best: "Found",
+    near: Callable[[int], dict[int, float]],
+    searcher_of: Callable[[np.ndarray], "Searcher"],
+    d: int,
+    top: int,
+    seconds: float,
+) -> list["Found"]:
+    """The runners-up of a search without the best set's stand-ins, each listed once with its own."""
+    from salexp.analysis.stand_ins import distinct
+
+    copies = {other for column in best.columns for other in near(column)}.difference(best.columns)
+    kept = np.setdiff1d(np.arange(d), list(copies))
+    ranked, _ = searcher_of(kept).best(max(top, min(top * _SETS_A_RUNNER_UP, 1000)), seconds)
+    renumbered = (replace(found, columns=tuple(kept[list(found.columns)].tolist())) for found in ranked)
+    return list(islice(distinct([best, *renumbered], near), 1, top))
+
+
+def _permutation_seconds(data: Dataset, search_seconds: float) -> float:
+    return search_seconds + 1e-4 + len(data.strata) * (3e-8 + 1e-10 * data.alphabets.sum())
+
+
+def _permutations(
+    data: Dataset, decoder: Decoder, wanted: int | None, seconds: float
+) -> tuple[int, str | None]:
+    """How many to run, and why not if some were wanted."""
+    # Shuffling also evens out the missing values, which only a chi-square-like merit is blind to.
+    is_pivotal = (
+        decoder.scores_information if isinstance(decoder, ExhaustiveDecoder) else handles_strata(decoder)
+    )
+    if wanted != 0 and data.has_missing.any() and not is_pivotal:
+        return 0, f"no permutations: with missing values they are not calibrated for {decoder.name}"
+    if wanted is not None:
+        return wanted, None
+    if affordable := affordable_permutations(seconds):
+        return affordable, None
+    return 0, "no permutations, as each repeats this long search; permutations=99 asks for some"
+
+
+def _p_value(evidence: float) -> float:
+    return max(math.exp(-max(evidence, 0)), LEAST_P)
+
+
+def _score(data: Dataset, decoder: Decoder, found: "Found") -> float:
+    if found.score is not None:
+        return found.score
+    if isinstance(decoder, DivergenceDecoder) and not decoder.scores_information:
+        return divergence(data, found.columns, decoder)
+    return information(data, found.columns)
+
+
+def _filled(data: Dataset, seed: int) -> Dataset:
+    """Each missing value drawn from its column's other values, whatever the class."""
+    codes, rng = np.vstack([data.p, data.q]), np.random.default_rng(seed)
+    for column in np.flatnonzero(data.has_missing):
+        is_missing = codes[:, column] == data.observed[column]
+        codes[is_missing, column] = rng.choice(codes[~is_missing, column], np.count_nonzero(is_missing))
+    p, q = np.split(codes, [len(data.p)])
+    return replace(data, p=p, q=q, alphabets=data.observed, has_missing=np.zeros_like(data.has_missing))
+
+
+def _why_no_further(data: Dataset, columns: Sequence[int], share: float, is_full: bool) -> str | None:
+    """Why a stepwise search may have ended before the signal did."""
+    if is_full:
+        return (
+            f"the search cannot condition on more than these {len(columns)} columns, so others may matter too"
         )
-    typical = max(2, round(float(data.alphabets.mean())))
-    size = SearchSize(alphabet=typical, d=d, k=k, rows=rows)
-    decoder.check(size, _WAY_OUT)
-    work = decoder.work(size)
-    check_memory(work.bytes(), f"d={d} columns", _WAY_OUT)
-    if isinstance(decoder, ExhaustiveDecoder):
-        _check_largest_table(data, k)
-    return work.seconds + 5e-3 if isinstance(decoder, PythonDecoder) else work.seconds
-
-
-def _check_largest_table(data: Dataset, k: int) -> None:
-    largest = np.argsort(-data.alphabets, kind="stable")[:k]
-    if (cells := math.prod(data.alphabets[largest].tolist())) > MAX_SEARCHED_CELLS:
-        names = ", ".join(data.names[column] for column in largest)
-        raise InputError(
-            f"the columns {names} make a table of {cells} cells, past the limit of {MAX_SEARCHED_CELLS}; "
-            f"{_WAY_OUT}"
-        )
-
-
-def counts_of(data: Dataset, columns: tuple[int, ...]) -> np.ndarray:
-    """The table of those columns, as ``[class, *symbols]``."""
-    shape = data.alphabets[list(columns)].tolist()
-    cells = (np.ravel_multi_index(tuple(rows[:, list(columns)].T), shape) for rows in (data.p, data.q))
-    return np.stack([np.bincount(own, minlength=math.prod(shape)) for own in cells]).reshape(2, *shape)
+    is_complete = data.is_complete(columns)
+    cells = cells_of(data.codes(columns)[is_complete])
+    rows = len(cells)
+    if data.strata.any():
+        strata = cells_of(np.column_stack([cells, data.strata[is_complete]]))
+        rows = int(np.count_nonzero(in_mixed_strata(strata, data.in_p[is_complete])))
+    elif share == 1:
+        return None
+    alphabet, occupied = int(np.median(data.observed)), int(cells.max()) + 1
+    if rows >= occupied * max(FEWEST_ROWS_A_CELL * alphabet, 2 * min(alphabet, 3) ** 2):
+        return None
+    return (
+        f"the rows are too few to condition on more columns: {rows} are left to compare, in {occupied} "
+        f"cell{'s' if occupied > 1 else ''}; other columns may matter too"
+    )

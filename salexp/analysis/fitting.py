@@ -39,7 +39,7 @@ def fitted(
     """The pilot's best k-set as the salient one, among iid noise like its other columns."""
     version = (data.stat().st_mtime_ns, data.stat().st_size) if data.is_file() else None
     file_format = FileFormat(sep=sep, decimal=decimal, skip=skip)
-    coding = Coding(bins=bins, include=include, exclude=exclude)
+    coding = Coding(bins=bins, include=include, exclude=exclude, missing="symbol")
     model = _fit_file(data.resolve(), version, k, label, positive, file_format, coding)
     return replace(model, d=d or model.d)
 
@@ -63,7 +63,8 @@ def _fit_file(
 
 
 def fit(data: Dataset, k: int) -> Model:
-    from salexp.analysis.decoding import counts_of, decode_dataset
+    from salexp.analysis.decoding import decode_dataset
+    from salexp.analysis.measures import counts_of
     from salexp.decoders.mld import Mld
 
     best = decode_dataset(data, k, Mld(), top=1, permutations=None, jobs=cores())

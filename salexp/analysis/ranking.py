@@ -1,9 +1,56 @@
-"""Ranking tables of different sizes fairly: by how unlikely their mutual information is under no signal."""
+"""Ranking tables of different sizes fairly: by what they show beyond the best of all sets of noise."""
 
 import math
 from collections import Counter
 
 import numpy as np
+
+from salexp.tables.dataset import Dataset
+
+_LOPSIDED = 0.9  # the share of its rows from which one symbol leaves a column nearly constant
+_MOST_INFLATION = 2 * math.log(2)  # of chi-square's mean, which a lone row in a cell comes to
+_LEAST_SETS = 1000
+
+
+def charged_symbols(data: Dataset, k: int) -> np.ndarray:
+    """For each column, the number of symbols by which the size of a table is reckoned.
+
+    Rare symbols beyond the usual number fill few cells, and count for as much. A nearly constant column
+    counts as three symbols, if that is usual: else it would be a cheap way to fill a place in a set.
+    """
+    symbols = data.observed
+    if symbols.min() == symbols.max():
+        return symbols
+    counts = _symbol_counts(data)
+    is_lopsided = counts.max(axis=0) >= _LOPSIDED * counts.sum(axis=0)
+    usual = int(np.median(symbols if is_lopsided.all() else symbols[~is_lopsided]))
+    filled = np.minimum(counts * (_MOST_INFLATION * float(usual) ** (1 - k)), 1).sum(axis=0)
+    least = np.minimum(np.where(is_lopsided, np.maximum(symbols, 3), symbols), usual)
+    return np.maximum(np.rint(filled).astype(int), least)
+
+
+def _symbol_counts(data: Dataset) -> np.ndarray:
+    """As ``[symbol, column]``."""
+    counts = np.zeros((data.observed.max(), len(data.names)), int)
+    for symbol in range(len(counts)):
+        live = np.flatnonzero(data.observed > symbol)
+        for rows in (data.p, data.q):
+            shown = (rows if 2 * len(live) > rows.shape[1] else rows[:, live]) == symbol
+            totals = shown.sum(axis=0, dtype=np.uint32)
+            counts[symbol, live] += totals[live] if len(totals) > len(live) else totals
+    return counts
+
+
+def luck(cells: int, n_p: int, n_q: int, sets: int) -> float:
+    """The rows times the mutual information that one of that many `sets` of noise reaches, in nats.
+
+    That is a point of the chi-square law, raised by Williams's correction where cells hold few rows.
+    """
+    from scipy.special import gammainccinv
+
+    rows = n_p + n_q
+    inflation = 1 + (cells + 1) * (rows / n_p + rows / n_q - 1) / (6 * rows)
+    return float(gammainccinv((cells - 1) / 2, 1 / max(sets, _LEAST_SETS))) * min(inflation, _MOST_INFLATION)
 
 
 def table_sizes(alphabets: np.ndarray, k: int) -> tuple[int, ...]:

@@ -1,6 +1,7 @@
-"""`decode`: the k columns that tell two classes apart, in arrays or in files."""
+"""`decode`: the columns that tell two classes apart, in arrays or in files."""
 
 import math
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
@@ -10,7 +11,9 @@ from numpy.typing import ArrayLike
 from salexp._util.cores import JOBS, cores
 from salexp._util.keys import AUTO, Key, Settings, read
 from salexp._util.parameters import Count, File, Flag, Names, Seed, Text, Whole, Within
-from salexp.analysis.decoding import Decoded, counts_of, decode_dataset
+from salexp.analysis.decoded import Decoded
+from salexp.analysis.decoding import decode_dataset
+from salexp.analysis.measures import counts_of, share_by_chance
 from salexp.decoders.base import Decoder
 from salexp.errors import InputError, notices
 from salexp.models.model import MAX_TABLE_CELLS
@@ -20,8 +23,9 @@ from salexp.planning.sweep import decoder_of, with_decoder
 from salexp.storage.folder import check_folder, remove_outputs, write_output
 from salexp.storage.spreadsheets import rows_to_csv
 from salexp.tables.arrays import is_frame
-from salexp.tables.dataset import Coding, Dataset, FileFormat
+from salexp.tables.dataset import Coding, Dataset, FileFormat, Missing
 from salexp.tables.loading import from_arrays, load_labelled, load_pair
+from salexp.tables.names import listed
 
 GROUPS = (DECODER,)
 _FORMAT_KEYS = {"sep": Key(Text | None), "decimal": Key(Text | None), "skip": Key(Whole | None)}
@@ -31,9 +35,15 @@ _FILE_KEYS = {
     "plot": Key(Flag, True),
     "out": Key(File, Path("results/decode")),
 }
-_CODING_KEYS = {"bins": Key(Whole, 3), "include": Key(Names, ()), "exclude": Key(Names, ())}
+_CODING_KEYS = {
+    "bins": Key(Whole, 3),
+    "include": Key(Names, ()),
+    "exclude": Key(Names, ()),
+    "given": Key(Names, ()),
+    "missing": Key(Missing, "ignore"),
+}
 _SEARCH_KEYS = {
-    "k": Key(Count | None),
+    "k": Key(Count | Literal["auto"], AUTO),
     "top": Key(Annotated[int, Within(1, 10_000)], 10),
     "permutations": Key(Annotated[int, Within(0, 10**7)] | Literal["auto"], AUTO),
     "rank": Key(Literal["tail", "score"], "tail"),
@@ -47,15 +57,19 @@ class DecodedFiles(NamedTuple):
     best: Decoded
     data: Dataset
     decoder: Decoder
+    share_by_chance: float  # of the label's entropy, that the best set would remove with shuffled labels
 
 
 def decode(
     x: ArrayLike,
     y: ArrayLike,
-    k: int,
-    decoder: str | Mapping[str, Any] = "mld",
+    k: int | Literal["auto"] = "auto",
+    decoder: str | Mapping[str, Any] | None = None,
     jobs: int = 1,
     *,
+    given: Sequence[Any] = (),
+    missing: Missing = "ignore",
+    alpha: float | None = None,
     smoothing: float | None = None,
     top: int = 10,
     permutations: int | Literal["auto"] = 0,
@@ -65,18 +79,25 @@ def decode(
     include: Sequence[Any] = (),
     exclude: Sequence[Any] = (),
 ) -> Decoded:
-    """Find the `k` columns that best tell the rows of `x` from the rows of `y`.
+    """Find the columns that tell the rows of `x` from the rows of `y`.
 
     Parameters
     ----------
     x, y : array_like or pandas.DataFrame
         The rows of P and of Q; `y` is not a vector of labels. Two data frames are matched by column name.
-    k : int
-        The number of columns to find.
-    decoder : {"mld", "esd", "esd_sym", "tree", "marginal", "greedy"} or mapping
+    k : int or "auto"
+        The number of columns to find; "auto" finds the smallest set that carries the signal.
+    decoder : {"mld", "stepwise", "esd", "esd_sym", "tree", "marginal", "greedy"} or mapping, optional
+        By default `mld` if k is a number, and else `stepwise`.
         A mapping such as ``{"_target_": "mine.py:decode"}`` names a plug-in.
     jobs : int
         Threads; -1 for all cores, and -2 for all but one.
+    given : sequence
+        Columns of `x` and `y` to condition on, such as sex, population or matched set.
+    missing : {"ignore", "symbol"}
+        Whether a set is scored on the rows that are complete for it, or a missing value is evidence.
+    alpha : float, optional
+        The level of `stepwise`, 0.05 unless given.
     smoothing : float, optional
         Pseudo-rows for `esd`, `esd_sym` and `tree`.
     top : int
@@ -84,7 +105,7 @@ def decode(
     permutations : int or "auto"
         For the p-value of the best of all sets; "auto" is a few seconds' worth.
     rank : {"tail", "score"}
-        How `mld` ranks tables of different sizes: by chi-square tail probability, or by the score itself.
+        Whether to rank sets with an allowance for their cells, rows and stand-ins, or by the score itself.
     seed : int
         Decides ties and permutations.
     bins : int
@@ -96,6 +117,12 @@ def decode(
     -------
     Decoded
         Its `subset` holds a data frame's column labels, or an array's column numbers.
+        Those in `supported` are the findings.
+
+    Warns
+    -----
+    UserWarning
+        For anything left out or recoded, and for each other note.
 
     Raises
     ------
@@ -109,19 +136,32 @@ def decode(
     >>> import salexp
     >>> x, y = np.random.default_rng(0).integers(0, 2, (2, 200, 50))
     >>> x[:, 7] = x[:, 3]
-    >>> salexp.decode(x, y, k=2).subset
+    >>> salexp.decode(x, y).subset
     (3, 7)
+    >>> best = salexp.decode(x, y, k=3)
+    >>> len(best.subset), best.supported
+    (3, (3, 7))
     """
-    settings: Settings = {"k": k, "decoder": decoder, "jobs": jobs, "top": top, "rank": rank, "seed": seed}
-    settings["permutations"] = permutations
-    if smoothing is not None:
-        settings["decoder.smoothing"] = smoothing
-    options = _search_options(settings, ())
-    coding = Coding(**read({"bins": bins, "include": include, "exclude": exclude}, _CODING_KEYS))
-    data = from_arrays(x, y, coding=coding)
+    settings: Settings = {
+        "k": k,
+        "jobs": jobs,
+        "top": top,
+        "permutations": permutations,
+        "rank": rank,
+        "seed": seed,
+    }
+    chosen = {"decoder": decoder, "decoder.smoothing": smoothing, "decoder.alpha": alpha}
+    options = _search_options(
+        settings | {key: value for key, value in chosen.items() if value is not None}, ()
+    )
+    coding = {"bins": bins, "include": include, "exclude": exclude, "given": given, "missing": missing}
+    data = from_arrays(x, y, coding=Coding(**read(coding, _CODING_KEYS)))
     frame: Any = next((table for table in (x, y) if is_frame(table)), None)
     labels = data.positions if frame is None else frame.columns[list(data.positions)].tolist()
-    return decode_dataset(data, labels=labels, **options)
+    best = decode_dataset(data, labels=labels, **options)
+    for note in best.notes:
+        warnings.warn(note, stacklevel=2)
+    return best
 
 
 def decode_files(settings: Settings, folders: tuple[Path, ...] = ()) -> DecodedFiles:
@@ -132,32 +172,28 @@ def decode_files(settings: Settings, folders: tuple[Path, ...] = ()) -> DecodedF
     for note in data.notes:
         notices.info(note)
     best = decode_dataset(data, **options)
-    if best.ranked_by == "tail":
+    for note in best.notes[len(data.notes) :]:
+        notices.info(note)
+    if best.ranked_by == "tail" and best.runners_up:
         notices.info(
-            "tables differ in size, so they are ranked by chi-square tail probability; undo with rank=score"
+            "sets differ in their cells or rows, so they are ranked by evidence; undo with rank=score"
         )
-    if not best.permutations and options["permutations"] is None:
-        notices.info("no p-value, as each permutation repeats this long search; permutations=99 asks for one")
     _write_ranking(best, files["out"])
-    if files["plot"] and math.prod(data.alphabets[list(best.columns)].tolist()) <= MAX_TABLE_CELLS:
+    if files["plot"]:
         _write_picture(best, data, files["out"])
-    return DecodedFiles(best=best, data=data, decoder=options["decoder"])
+    chance = share_by_chance(data, best.columns, options["seed"])
+    return DecodedFiles(best=best, data=data, decoder=options["decoder"], share_by_chance=chance)
 
 
 def _search_options(settings: Settings, folders: tuple[Path, ...]) -> dict[str, Any]:
     """The keywords of `decode_dataset`."""
     options = read(settings, _SEARCH_KEYS)
-    member, *others = members_of(DECODER, with_decoder(settings, "mld"), folders)
+    k, permutations = (None if options[key] == AUTO else options[key] for key in ("k", "permutations"))
+    member, *others = members_of(DECODER, with_decoder(settings, "mld" if k else "stepwise"), folders)
     if others:
         raise InputError("decode takes one decoder, with one value for each of its keys")
-    if options["k"] is None:
-        raise InputError("give k, the number of columns to find, as in k=2")
-    permutations = None if options["permutations"] == AUTO else options["permutations"]
-    return options | {
-        "decoder": decoder_of(member),
-        "jobs": cores(options["jobs"]),
-        "permutations": permutations,
-    }
+    jobs = cores(options["jobs"])
+    return options | {"k": k, "decoder": decoder_of(member), "jobs": jobs, "permutations": permutations}
 
 
 def _load(files: Settings, file_format: FileFormat, coding: Coding) -> Dataset:
@@ -170,20 +206,26 @@ def _load(files: Settings, file_format: FileFormat, coding: Coding) -> Dataset:
 
 
 def _write_ranking(best: Decoded, out: Path) -> None:
-    header = ["rank", "score", *(f"column_{i + 1}" for i in range(len(best.subset)))]
-    ranking = enumerate([(best.subset, best.score), *best.runners_up], 1)
-    rows = [[rank, score, *subset] for rank, (subset, score) in ranking]
+    header = ["rank", "score", *(f"column_{i + 1}" for i in range(len(best.subset))), "evidence"]
+    ranking = zip([(best.subset, best.score), *best.runners_up], best.evidence, strict=False)
+    rows = [[rank, score, *subset, evidence] for rank, ((subset, score), evidence) in enumerate(ranking, 1)]
     write_output(out / "ranking.csv", rows_to_csv([header, *rows]))
     remove_outputs(out, "table.png", "table.pdf")
 
 
 def _write_picture(best: Decoded, data: Dataset, out: Path) -> None:
+    """Of the supported columns or, failing any, of the best set."""
+    columns = [column for column in best.columns if data.names[column] in (best.supported or best.subset)]
+    if not columns or math.prod(data.observed[columns].tolist()) > MAX_TABLE_CELLS:
+        return
     from salexp.plots.contingency import contingency_figure
     from salexp.plots.drawing import render
 
-    symbols = [data.symbols[column] for column in best.columns]
-    title = f"Best set: score {best.score:.4g} nats"
-    figure = contingency_figure(counts_of(data, best.columns), best.subset, symbols, data.classes, title)
+    names = [data.names[column] for column in columns]
+    symbols = [data.symbols[column][: data.observed[column]] for column in columns]
+    title = f"Found: {listed(names)}" if best.supported else "The best set, which luck would explain"
+    remark = f"The counts are summed over {listed(data.given)}, though the test is not." if data.given else ""
+    figure = contingency_figure(counts_of(data, columns), names, symbols, data.class_names, title, remark)
     for suffix, content in render(figure).items():
         write_output(out / f"table.{suffix}", content)
     notices.info(f"the picture of the best table is {out / 'table.png'}")

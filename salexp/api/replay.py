@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from salexp._util.keys import Key, Settings, read
+from salexp._util.keys import AUTO, Key, Settings, read
 from salexp._util.parameters import Index, show
 from salexp.api.plot import OUT
 from salexp.decoders.costs import SearchSize, check_memory
@@ -124,5 +124,6 @@ def _decode_command(cell: Cell, path: Path) -> str:
     decoder.pop("decoder.source", None)
     if cell.decoder.needs_model:
         decoder = {"decoder": "mld"}
-    keys = {"data": path, "label": "class", "k": cell.model.k, "rank": "score", **decoder}
+    k = cell.model.k if cell.decoder.told_k else AUTO
+    keys = {"data": path, "label": "class", "k": k, "rank": "score", **decoder}
     return shlex.join(["salexp", "decode", *(f"{key}={show(value)}" for key, value in keys.items())])

@@ -20,16 +20,18 @@ class SalientSubsetSelector(SelectorMixin, BaseEstimator):
 
     Parameters
     ----------
-    k : int
-        The number of features to keep.
-    decoder : {"mld", "esd", "esd_sym", "tree", "marginal", "greedy"}
-        The search: by default over all k-sets, for the most mutual information with the class.
+    k : int or "auto"
+        The number of features to keep; "auto" keeps the smallest set that carries the signal, if any does.
+    decoder : {"mld", "stepwise", "esd", "esd_sym", "tree", "marginal", "greedy"}, optional
+        The search. By default it is over all k-sets, for the most mutual information, or else `stepwise`.
+    missing : {"ignore", "symbol"}
+        Whether a set is scored on the rows that are complete for it, or a missing value is evidence.
     smoothing : float, optional
         Pseudo-rows for `esd`, `esd_sym` and `tree`.
     bins : int
         Continuous features are cut into this many quantile ranges.
     rank : {"tail", "score"}
-        How `mld` ranks tables of different sizes: by chi-square tail probability, or by the score itself.
+        Whether to rank sets with an allowance for their cells and rows, or by the score itself.
     seed : int
         Decides ties.
     n_jobs : int, optional
@@ -38,7 +40,7 @@ class SalientSubsetSelector(SelectorMixin, BaseEstimator):
     Attributes
     ----------
     decoded_ : Decoded
-        The best set by feature number, with its score, ties and runners-up.
+        The best set by feature number, with its score, its supported features and the runners-up.
     support_ : ndarray of bool
         Which features are kept.
     classes_ : ndarray
@@ -54,9 +56,10 @@ class SalientSubsetSelector(SelectorMixin, BaseEstimator):
 
     def __init__(
         self,
-        k: int = 2,
+        k: int | Literal["auto"] = 2,
         *,
-        decoder: str = "mld",
+        decoder: str | None = None,
+        missing: Literal["ignore", "symbol"] = "ignore",
         smoothing: float | None = None,
         bins: int = 3,
         rank: Literal["tail", "score"] = "tail",
@@ -65,6 +68,7 @@ class SalientSubsetSelector(SelectorMixin, BaseEstimator):
     ) -> None:
         self.k = k
         self.decoder = decoder
+        self.missing = missing
         self.smoothing = smoothing
         self.bins = bins
         self.rank = rank
@@ -73,8 +77,9 @@ class SalientSubsetSelector(SelectorMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Search the columns of `X`, whose rows have the two labels in `y`."""
+        least = 1 if isinstance(self.k, str) else self.k
         rows, labels = validate_data(
-            self, X, y, dtype=None, ensure_all_finite=False, ensure_min_samples=2, ensure_min_features=self.k
+            self, X, y, dtype=None, ensure_all_finite=False, ensure_min_samples=2, ensure_min_features=least
         )
         check_classification_targets(labels)
         self.classes_ = np.unique(labels)
@@ -82,7 +87,7 @@ class SalientSubsetSelector(SelectorMixin, BaseEstimator):
             found = "1 class" if len(self.classes_) == 1 else f"{len(self.classes_)} classes"
             raise ValueError(f"Only binary classification is supported, but y has {found}")
         in_p = labels == self.classes_[1]
-        options = {name: getattr(self, name) for name in ("smoothing", "bins", "rank", "seed")}
+        options = {name: getattr(self, name) for name in ("missing", "smoothing", "bins", "rank", "seed")}
         self.decoded_ = decode(rows[in_p], rows[~in_p], self.k, self.decoder, self.n_jobs or 1, **options)
         self.support_ = np.isin(np.arange(rows.shape[1]), self.decoded_.subset)
         return self

@@ -1,15 +1,18 @@
-"""Find the k columns that tell two classes apart in your own table.
+"""Find the columns that tell two classes apart in your own table.
 
 Give data=FILE with label=COLUMN, or p=FILE q=FILE with one class in each: CSV or TSV, gzipped or not, or
-PLINK's .raw. The decoder is mld unless given. The ranking and a picture of the best table go under `out`.
+PLINK's .raw. Without k, a stepwise search finds how many columns there are; with k, the decoder is mld unless
+given. given= names columns to condition on. The ranking and a picture of the best table go under `out`.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 from salexp.api.decode import GROUPS, DecodedFiles, decode_files
 from salexp.api.decode import KEYS as DECODE_KEYS
 from salexp.cli.config import FORMAT_KEY, parse_for
 from salexp.cli.output import print_json
+from salexp.tables.names import counted, listed
 
 KEYS = DECODE_KEYS | FORMAT_KEY
 
@@ -19,32 +22,84 @@ def main(arguments: list[str]) -> None:
     found = decode_files(command.settings, command.folders)
     if command.as_json:
         print_json(_content(found))
-    else:
-        _print_text(found)
+        return
+    for heading, text in _summary(found):
+        print(f"{heading:<10}{text}")
+    _print_columns(found)
+    _print_runners_up(found)
 
 
 def _content(found: DecodedFiles) -> dict[str, Any]:
-    best, data, decoder = found
+    best, data = found.best, found.data
     content = {key: value for key, value in vars(best).items() if key != "columns"}
+    content["contributions"] = [vars(own) for own in best.contributions]
     content["runners_up"] = [{"subset": subset, "score": score} for subset, score in best.runners_up]
     sizes = {"n_p": len(data.p), "n_q": len(data.q), "d": len(data.names), "k": len(best.subset)}
-    return {**content, "decoder": decoder.name, "classes": data.classes, **sizes}
+    setting = {"decoder": found.decoder.name, "classes": data.classes, "given": data.given}
+    return {**content, "share_by_chance": found.share_by_chance, **setting, **sizes}
 
 
-def _print_text(found: DecodedFiles) -> None:
-    best, data, decoder = found
-    print(f"best set  {', '.join(best.subset)}")
-    print(f"score     {best.score:.10g} nats ({decoder.name})")
-    if best.ties:
-        print(
-            "ties     ", "1 (unique)" if best.ties == 1 else f"{best.ties} sets share first place; seed picks"
+def _summary(found: DecodedFiles) -> list[tuple[str, str]]:
+    best, data = found.best, found.data
+    lines = [("found", ", ".join(best.supported) or "nothing that luck would not explain")]
+    if unsupported := [name for name in best.subset if name not in best.supported]:
+        verb = "adds" if len(unsupported) == 1 else "add"
+        lines.append(
+            ("best set", f"{', '.join(best.subset)} ({listed(unsupported)} {verb} no more than noise would)")
         )
-    if best.permutations:
-        whose = "the best of all sets" if best.ties else f"the set that {decoder.name} picks"
-        print(f"p-value   {best.p_value:.3g} for {whose}, from {best.permutations} permutations")
-    print(f"rows      {len(data.p)} of {data.classes[0]} (P) and {len(data.q)} of {data.classes[1]} (Q)")
-    print(f"columns   {len(data.names)} candidates")
-    if best.runners_up:
-        print("\nrunners-up")
-    for rank, (subset, score) in enumerate(best.runners_up, 2):
-        print(f"{rank:>4}  {score:<12.6g}  {', '.join(subset)}")
+    if best.subset:
+        shares = f"{best.share:.1%} of the label's entropy ({found.share_by_chance:.1%} with shuffled labels)"
+        lines.append(("score", f"{best.score:.10g} nats ({found.decoder.name})"))
+        lines.append(("explains", shares))
+        lines.append(("p-value", _p_value_text(found)))
+    if best.ties and best.ties > 1:
+        lines.append(("ties", f"{best.ties} sets share first place; seed picks"))
+    rows = f"{len(data.p)} of {data.class_names[0]} and {len(data.q)} of {data.class_names[1]}"
+    if (complete := int(data.is_complete(best.columns).sum())) < len(data.strata):
+        rows += f"; {complete} are complete for the set"
+    lines += [("rows", rows), ("columns", counted(len(data.names), "candidate"))]
+    if data.given:
+        lines.append(
+            ("given", f"{', '.join(data.given)}, with {counted(data.strata.max() + 1, 'group')} of rows")
+        )
+    return lines
+
+
+def _p_value_text(found: DecodedFiles) -> str:
+    best = found.best
+    bound = f"p ≤ {best.p_bound:.2g} for the whole search, by Bonferroni's bound"
+    if best.p_value is None:
+        return bound
+    if best.p_value > 1 / (best.permutations + 1):
+        return f"p = {best.p_value:.3g} for the whole search, from {best.permutations} permutations"
+    if best.p_bound >= best.p_value:
+        bound = f"p ≤ {best.p_value:.3g} for the whole search"
+    return f"{bound}; none of {counted(best.permutations, 'permutation')} did as well"
+
+
+def _print_columns(found: DecodedFiles) -> None:
+    rows = [["column", "adds (nats)", "adjusted p", "supported", "stand-ins (r²)"]]
+    for own in found.best.contributions:
+        stand_ins = listed((f"{name} ({r2:.2f})" for name, r2 in own.stand_ins.items()), 3)
+        supported = "yes" if own.column in found.best.supported else "no"
+        rows.append([own.column, f"{own.adds:.4g}", f"{own.p_value:.2g}", supported, stand_ins or "none"])
+    _print_table(rows)
+
+
+def _print_runners_up(found: DecodedFiles) -> None:
+    best = found.best
+    rows = [["runners-up", "score", "evidence", "set"]]
+    for rank, (subset, score) in enumerate(best.runners_up, 1):
+        rows.append([str(rank + 1), f"{score:.6g}", f"{best.evidence[rank]:.6g}", ", ".join(subset)])
+    if best.ranked_by == "score":
+        rows = [[rank, score, subset] for rank, score, _, subset in rows]
+    elif best.runners_up:
+        rows.insert(1, ["best", f"{best.score:.6g}", f"{best.evidence[0]:.6g}", ", ".join(best.subset)])
+    _print_table(rows)
+
+
+def _print_table(rows: Sequence[Sequence[str]]) -> None:
+    """Aligned to the left, as most of it is names; nothing if there is only a header."""
+    if len(rows) > 1:
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        print("", *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows), sep="\n")

@@ -43,6 +43,7 @@ class Work:
     idle_lanes: float = 32  # in a pass over the columns
     copies: int = 1  # of the sample, whole or split
     bytes_per_column: int = 16  # beside those copies
+    spare_bytes: int = 0  # room for more strata than most searches need
 
     @property
     def seconds(self) -> float:
@@ -64,7 +65,8 @@ class Work:
         planes = (blocks * (size.alphabet - 1) + 1) * words * self.copies
         tables = 2 * (blocks * size.alphabet * self.strata + cells)
         weights = 72 * self.readings * cells
-        return (planes + tables) * BYTES_PER_WORD_OF_LANES + weights + size.d * self.bytes_per_column
+        beside = weights + size.d * self.bytes_per_column + self.spare_bytes
+        return (planes + tables) * BYTES_PER_WORD_OF_LANES + beside
 
 
 def check_candidates(decoder: str, work: Work, way_out: str) -> None:

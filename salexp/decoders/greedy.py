@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from salexp.decoders import compiled
-from salexp.decoders.base import CompiledDecoder, Kernel
+from salexp.decoders.base import ColumnwiseDecoder, Kernel
 from salexp.decoders.costs import SearchSize, Work
 
 
 @dataclass(frozen=True, kw_only=True)
-class Greedy(CompiledDecoder):
+class Greedy(ColumnwiseDecoder):
     """Adds, k times, the column that raises the `mld` score most."""
 
     name = "greedy"
+    conditions = True
 
     def work(self, size: SearchSize) -> Work:
         strata = _most_strata(size.alphabet, size.k, size.rows)

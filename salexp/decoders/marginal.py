@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from salexp.decoders import compiled
-from salexp.decoders.base import CompiledDecoder, Kernel
+from salexp.decoders.base import ColumnwiseDecoder, Kernel
 from salexp.decoders.costs import SearchSize, Work
 
 
 @dataclass(frozen=True, kw_only=True)
-class Marginal(CompiledDecoder):
+class Marginal(ColumnwiseDecoder):
     """Picks the k single columns with the best `mld` scores."""
 
     name = "marginal"
+    conditions = False
     across_trials = True
 
     def work(self, size: SearchSize) -> Work:

@@ -29,10 +29,10 @@ class PluginDecoder(PythonDecoder):
         try:
             columns = sorted(map(operator.index, answer if np.iterable(answer) else [answer]))
         except TypeError:
-            columns = []
-        if not (len(columns) == len(set(columns)) == k and columns[0] >= 0 and columns[-1] < x.shape[1]):
+            columns = [-1]
+        if len(set(columns)) < len(columns) or not all(0 <= column < x.shape[1] for column in columns):
             raise PluginError(
                 f"the plug-in {self.plugin.name} returned {reprlib.repr(answer)}; a decoder must return "
-                f"k={k} different column numbers from 0 to {x.shape[1] - 1}"
+                f"different column numbers from 0 to {x.shape[1] - 1}"
             )
         return columns

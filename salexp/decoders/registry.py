@@ -11,4 +11,5 @@ DECODERS: dict[str, type[Decoder]] = by_name(
     "salexp.decoders.bayes:Bayes",
     "salexp.decoders.marginal:Marginal",
     "salexp.decoders.greedy:Greedy",
+    "salexp.decoders.stepwise:Stepwise",
 )

@@ -15,11 +15,12 @@ from salexp.estimators.intervals import clopper_pearson
 
 
 class Errors(NamedTuple):
-    """The errors in a run of trials: where they fell, and how many salient columns each missed."""
+    """The errors in a run of trials: where they fell, and the columns that each missed and wrongly chose."""
 
     trials: int
     positions: np.ndarray
     missed: np.ndarray
+    false: np.ndarray
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +28,7 @@ class Counts(Tally[Errors]):
     errors: int = 0
     missed: int = 0  # salient columns, in all
     trials_to_last_error: int = 0
+    surplus: int = 0  # columns chosen beyond k a trial, in all; negative if sets were smaller
 
     def done(self, stop: Stop) -> bool:
         return self.trials >= stop.max_trials or self.errors >= (stop.max_errors or math.inf)
@@ -44,11 +46,13 @@ class Counts(Tally[Errors]):
         positions = outcome.positions[:kept]
         last_error = self.trials + int(positions[-1]) + 1 if len(positions) else self.trials_to_last_error
         errors = self.errors + len(positions)
+        missed, false = int(outcome.missed[:kept].sum()), int(outcome.false[:kept].sum())
         return type(self)(
             trials=last_error if errors == stop.max_errors else self.trials + outcome.trials,
             errors=errors,
-            missed=self.missed + int(outcome.missed[:kept].sum()),
+            missed=self.missed + missed,
             trials_to_last_error=last_error,
+            surplus=self.surplus + false - missed,
         )
 
     def __add__(self, other: Self) -> Self:
@@ -56,6 +60,7 @@ class Counts(Tally[Errors]):
             trials=self.trials + other.trials,
             errors=self.errors + other.errors,
             missed=self.missed + other.missed,
+            surplus=self.surplus + other.surplus,
         )
 
     def columns(self, k: int, tail: float = TAIL) -> Columns:
@@ -65,7 +70,8 @@ class Counts(Tally[Errors]):
         low, high = clopper_pearson(self.errors, self.trials, tail)
         rates = {"p_error": self.errors / self.trials, "ci_low": low, "ci_high": high}
         logs = {f"log10_{name}": math.log10(rate) for name, rate in rates.items() if rate}
-        return {**counts, **rates, **logs, "mean_overlap": k - self.missed / self.trials}
+        overlap, false = k - self.missed / self.trials, (self.missed + self.surplus) / self.trials
+        return {**counts, **rates, **logs, "mean_overlap": overlap, "mean_false": false}
 
 
 class Plain(Method[Counts]):
@@ -112,7 +118,9 @@ class Plain(Method[Counts]):
     def advice(self, cell: Cell, tally: Counts) -> str | None:
         from salexp.estimators.registry import best_method
 
-        if tally.errors or cell.model.k == cell.model.d:
+        if tally.errors:
+            return cell.decoder.advice(cell.model, cell.rows)
+        if cell.model.k == cell.model.d:
             return None
         better = best_method(cell, error=0)
         way = "a higher stop.max_trials might" if better.name == self.name else f"method={better.name} would"

@@ -1,24 +1,25 @@
 """Running plain trials, in a compiled loop or one by one for a decoder in Python."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
 
 from salexp.decoders.base import CompiledDecoder, Kernel, PythonDecoder
-from salexp.decoders.compiled.dispatch import decode
+from salexp.decoders.compiled.dispatch import decode, decode_sample
 from salexp.estimators.cell import Cell
-from salexp.estimators.costs import across_trials
+from salexp.estimators.costs import across_trials, needs_rows
 from salexp.estimators.plain import Errors
 from salexp.kernels.compiling import kernel
 from salexp.kernels.lanes import LANES
+from salexp.kernels.packed import Packed, empty, fill, stacked
 from salexp.sampling.sampler import (
     Sampler,
     assemble,
     draw_nodes,
     draw_trial,
     drawn_rows,
-    missed_columns,
     sampler_for,
     start_trials,
 )
@@ -38,49 +39,85 @@ def simulate(cell: Cell, first: int, count: int, max_errors: int | None, halt: n
     """Run `count` trials from number `first` on, or fewer once `max_errors` of them have erred."""
     model = cell.model
     sampler = sampler_for(model, cell.n, cell.n_q, cell.stream, across_trials(cell))
-    missed = np.zeros(count, np.uint16 if model.k < 2**16 else np.uint32)
-    if isinstance(cell.decoder, CompiledDecoder):
-        decoder = cell.decoder.prepared(sampler.sample, model.k, halt, model)
-        chosen = np.zeros((LANES, model.k), np.int64)
-        ran = _run_trials(sampler, decoder, first, max_errors or -1, chosen, missed)
-    else:
+    missed, false = np.zeros((2, count), np.uint32)
+    if needs_rows(cell):
         ran = errors = 0
-        while ran < count and errors != max_errors:
-            trial = _one_trial(cell, sampler, first + ran, halt)
-            missed[ran] = len(set(trial.salient) - set(trial.decoded))
-            if missed[ran]:
-                errors += 1
-            ran += 1
-    positions = np.flatnonzero(missed[:ran])
-    return Errors(trials=ran, positions=positions.astype(np.int32), missed=missed[positions])
+        for trial in _trials_in_python(cell, sampler, range(first, first + count), halt):
+            salient, decoded = set(trial.salient), set(trial.decoded)
+            missed[ran], false[ran] = len(salient - decoded), len(decoded - salient)
+            ran, errors = ran + 1, errors + (salient != decoded)
+            if errors == max_errors:
+                break
+    else:
+        decoder, chosen = _prepared(cell, sampler.sample, halt)
+        ran = _run_trials(sampler, decoder, model.k, first, max_errors or -1, chosen, missed, false)
+    positions = np.flatnonzero(missed[:ran] | false[:ran])
+    return Errors(
+        trials=ran, positions=positions.astype(np.int32), missed=missed[positions], false=false[positions]
+    )
 
 
 def redraw(cell: Cell, number: int, halt: np.ndarray) -> Trial:
     """The trial with that number, counting from 0."""
-    return _one_trial(cell, sampler_for(cell.model, cell.n, cell.n_q, cell.stream, False), number, halt)
+    sampler = sampler_for(cell.model, cell.n, cell.n_q, cell.stream, False)
+    if needs_rows(cell):
+        return next(_trials_in_python(cell, sampler, [number], halt))
+    decoder, chosen = _prepared(cell, sampler.sample, halt)
+    _run_trials(sampler, decoder, cell.model.k, number, -1, chosen, *np.zeros((2, 1), np.uint32))
+    return _trial(cell, sampler, drawn_rows(sampler), chosen[0].tolist())
 
 
-def _one_trial(cell: Cell, sampler: Sampler, number: int, halt: np.ndarray) -> Trial:
-    k = cell.model.k
-    if isinstance(cell.decoder, CompiledDecoder):
-        decoder = cell.decoder.prepared(sampler.sample, k, halt, cell.model)
-        chosen = np.zeros((LANES, k), np.int64)
-        _run_trials(sampler, decoder, number, -1, chosen, np.zeros(1, np.uint16))
-        x, y = drawn_rows(sampler)
-        decoded = chosen[0].tolist()
-    else:
+def _prepared(cell: Cell, sample: Packed, halt: np.ndarray) -> tuple[Kernel, np.ndarray]:
+    """The kernel of a compiled decoder, and the array for its sets."""
+    decoder, model = cast(CompiledDecoder, cell.decoder), cell.model
+    chosen = np.zeros((LANES, decoder.most_columns(model.d, model.k)), np.int64)
+    return decoder.prepared(sample, model.k, halt, model), chosen
+
+
+def _trials_in_python(
+    cell: Cell, sampler: Sampler, numbers: Iterable[int], halt: np.ndarray
+) -> Iterator[Trial]:
+    model = cell.model
+    if not isinstance(cell.decoder, PythonDecoder):
+        sample = empty({model.alphabet: model.d}, cell.n, cell.n_q)
+        decoder, chosen = _prepared(cell, sample, halt)
+    for number in numbers:
         draw_trial(sampler, number)
         x, y = drawn_rows(sampler)
-        decoded = cast(PythonDecoder, cell.decoder).choose(x, y, k, int(sampler.tie_keys[0]))
-    salient = sampler.places[0, :k].tolist()
-    return Trial(x=x, y=y, salient=tuple(sorted(salient)), decoded=tuple(sorted(decoded)))
+        if isinstance(cell.decoder, PythonDecoder):
+            decoded = cell.decoder.choose(x, y, model.k, int(sampler.tie_keys[0]))
+        else:
+            fill(sample, stacked(x, y, np.arange(model.d)), np.arange(cell.rows))
+            decode_sample(decoder, sample, sampler.tie_keys, chosen)
+            if halt[0]:
+                return
+            decoded = chosen[0].tolist()
+        yield _trial(cell, sampler, (x, y), decoded)
+
+
+def _trial(
+    cell: Cell, sampler: Sampler, rows: tuple[np.ndarray, np.ndarray], decoded: Iterable[int]
+) -> Trial:
+    return Trial(
+        x=rows[0],
+        y=rows[1],
+        salient=tuple(sorted(sampler.places[0, : cell.model.k].tolist())),
+        decoded=tuple(sorted(column for column in decoded if column >= 0)),
+    )
 
 
 @kernel
 def _run_trials(
-    sampler: Sampler, decoder: Kernel, first: int, max_errors: int, chosen: np.ndarray, missed: np.ndarray
+    sampler: Sampler,
+    decoder: Kernel,
+    k: int,
+    first: int,
+    max_errors: int,
+    chosen: np.ndarray,
+    missed: np.ndarray,
+    false: np.ndarray,
 ) -> int:
-    """Write how many salient columns each trial missed; return the number of trials run."""
+    """Write how many salient columns each trial missed, and others it chose; return the trials run."""
     together, errors = sampler.sample.across_trials, 0
     for trial in range(len(missed)):
         lane = trial % LANES
@@ -92,9 +129,13 @@ def _run_trials(
             decode(decoder, sampler.sample, sampler.nodes, sampler.tie_keys[lane:], chosen)
             if decoder.halt[0]:
                 return trial
-        missed[trial] = missed_columns(sampler, lane, chosen[lane if together else 0])
-        if missed[trial]:
-            errors += 1
+        size = found = 0
+        for column in chosen[lane if together else 0]:
+            size += column >= 0
+            for node in range(k):
+                found += column == sampler.places[lane, node]
+        missed[trial], false[trial] = k - found, size - found
+        errors += found < max(k, size)
         if errors == max_errors:
             return trial + 1
     return len(missed)

@@ -5,11 +5,15 @@ reference counting, whose atomic updates would cost more than a small trial does
 """
 
 from collections.abc import Callable
+from typing import TypeVar
 
-from numba import njit
+from numba import njit, types
 from numba.core.dispatcher import Dispatcher
+from numba.extending import overload
 
 from salexp.kernels.cache import KernelCache
+
+_Function = TypeVar("_Function", bound=Callable[..., object])
 
 OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _INTERNAL = {**OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
@@ -35,3 +39,16 @@ def inline(function: Callable[..., object]) -> Dispatcher:
 def spliced(function: Callable[..., object]) -> Dispatcher:
     """For a named part of a larger function. It is compiled only as part of that, which is often quicker."""
     return njit(inline="always", **_INTERNAL)(function)
+
+
+def method(function: _Function) -> _Function:
+    """In kernels, `function` calls its first argument's method of the same name.
+
+    Compiled code does not know the methods of a named tuple, so the tuple's type picks one when compiling.
+    """
+
+    def of_type(record: types.BaseNamedTuple, *arguments: types.Type) -> Callable[..., object]:
+        return getattr(record.instance_class, function.__name__)
+
+    overload(function, jit_options={**_INTERNAL, "forceinline": True}, strict=False)(of_type)
+    return function

@@ -253,6 +253,8 @@ def _conversion(source: types.Number, target: types.Number, instruction: str) ->
 
 
 to_float = _conversion(types.uint32, types.float32, "sitofp")  # below 2**31; AVX2 has no unsigned form
+to_double = _conversion(types.uint32, types.float64, "sitofp")
+to_single = _conversion(types.float64, types.float32, "fptrunc")
 low_half = _conversion(types.uint64, types.uint32, "trunc")
 widen = _conversion(types.uint32, types.uint64, "zext")
 float_bits = _conversion(types.float32, types.uint32, "bitcast")

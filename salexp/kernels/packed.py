@@ -10,13 +10,14 @@ alphabet. For small simulations they are one column in 64 trials, so no lane idl
 An index cast to ``np.uint64``, here and in other kernels, spares numba's test for a negative one.
 """
 
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from salexp.kernels.compiling import inline, kernel
-from salexp.kernels.lanes import LANES, Lanes, bytes_from, lane_array, load, repeat, store
+from salexp.kernels.lanes import LANES, Lanes, bytes_from, lane_array, load, popcount, repeat, store
 
 WORD = 32
 EVERY_LANE = -1
@@ -29,7 +30,7 @@ class Packed(NamedTuple):
     first_plane: np.ndarray  # of each block, and one past the end
     first_column: np.ndarray  # of each block, and one past the end
     block_of: np.ndarray  # of each column
-    first_word: np.ndarray  # of P, of Q, and one past the end
+    first_word: np.ndarray  # of P, of Q (in each stratum, if there are strata), and one past the end
     words: int  # in a plane
     n_p: int  # rows from P
     n_q: int  # rows from Q
@@ -54,9 +55,16 @@ def empty(
     counted: bool = False,
 ) -> Packed:
     """A blank sample with that many columns of each alphabet, in the order given."""
+    return _blank(columns_by_alphabet.items(), np.array([n_p, n_q]), across_trials, counted)
+
+
+def _blank(
+    runs: Iterable[tuple[int, int]], segments: np.ndarray, across_trials: bool = False, counted: bool = False
+) -> Packed:
+    """`runs` holds an alphabet and its number of columns; `segments` the rows of each [stratum, class]."""
     width = 1 if across_trials else LANES
     widths, planes = [[0]], [[1]]
-    for alphabet, columns in columns_by_alphabet.items():
+    for alphabet, columns in runs:
         blocks = -(-columns // width)
         # The short block goes first, where the fewest candidates end.
         widths += [[columns - (blocks - 1) * width], [width] * (blocks - 1)]
@@ -65,39 +73,53 @@ def empty(
         np.concatenate(parts).astype(np.int64).cumsum() for parts in (widths, planes)
     )
     block_of = np.repeat(np.arange(len(first_column) - 1, dtype=np.int32), np.diff(first_column))
-    words_p, words_q = (1, 1) if counted else (words_for(n_p), words_for(n_q))
-    words = int(words_p + words_q)
+    first_word = np.arange(3) if counted else np.append(0, (-(-segments // WORD)).cumsum())
+    words = int(first_word[-1])
     sample = Packed(
         planes=lane_array(first_plane[-1] * words),
         first_plane=first_plane,
         first_column=first_column,
         block_of=block_of,
-        first_word=np.array([0, words_p, words], np.int64),
+        first_word=first_word,
         words=words,
-        n_p=n_p,
-        n_q=n_q,
+        n_p=int(segments[::2].sum()),
+        n_q=int(segments[1::2].sum()),
         across_trials=across_trials,
         counted=counted,
     )
     existing = sample.planes[: words * LANES].reshape(words, LANES)
     if counted:
-        existing[0], existing[1] = n_p, n_q
+        existing[:] = segments[:, None]
     else:
         existing[:] = 2**WORD - 1
-        existing[words_p - 1] >>= -n_p % WORD
-        existing[-1] >>= -n_q % WORD
+        existing[first_word[1:][segments > 0] - 1] >>= (-segments[segments > 0, None] % WORD).astype(
+            np.uint32
+        )
     return sample
 
 
-def pack(p: np.ndarray, q: np.ndarray, alphabets: np.ndarray) -> tuple[Packed, np.ndarray]:
-    """Two tables of codes as planes, and the input column at each packed position."""
+def pack(
+    p: np.ndarray,
+    q: np.ndarray,
+    alphabets: np.ndarray,
+    kinds: np.ndarray | int = 0,
+    strata: np.ndarray | int = 0,
+) -> tuple[Packed, np.ndarray]:
+    """Two tables of codes as planes, and the input column at each packed position.
+
+    Columns of different `kinds` never share a block. `strata` numbers each row's stratum, P's rows first.
+    """
     # Rare alphabets go first: their blocks are mostly idle lanes, and the fewest candidates end there.
-    frequency = np.bincount(alphabets)
-    order = np.lexsort([alphabets, frequency[alphabets]])
-    sample = empty(
-        {size: int(frequency[size]) for size in dict.fromkeys(alphabets[order].tolist())}, len(p), len(q)
+    keys = alphabets + (alphabets.max() + 1) * kinds
+    frequency = np.bincount(keys)
+    order = np.lexsort([keys, frequency[keys]])
+    runs = dict(zip(keys[order].tolist(), alphabets[order].tolist(), strict=True))
+    segment = 2 * strata + np.repeat([0, 1], [len(p), len(q)])
+    sample = _blank(
+        [(alphabet, int(frequency[key])) for key, alphabet in runs.items()],
+        np.bincount(segment, minlength=(segment.max() | 1) + 1),
     )
-    fill(sample, stacked(p, q, order), np.arange(len(p) + len(q)))
+    fill(sample, stacked(p, q, order), np.argsort(segment, kind="stable"))
     return sample, order
 
 
@@ -140,12 +162,11 @@ def unpack(sample: Packed) -> tuple[np.ndarray, np.ndarray]:
 
 @kernel
 def fill(sample: Packed, codes: np.ndarray, rows: np.ndarray) -> None:
-    """Write the given rows of `codes` to a single data set's planes: P's first, then Q's."""
-    width, words = len(sample.block_of), sample.words
+    """Write the given rows of `codes` to a single data set's planes, in the order of its words."""
+    width, words, end = len(sample.block_of), sample.words, 0
     for word in range(words):
-        in_q = word >= sample.first_word[1]
-        start = sample.n_p + (word - sample.first_word[1]) * WORD if in_q else word * WORD
-        own_rows = rows[start : min(start + WORD, len(rows) if in_q else sample.n_p)]
+        start, end = end, end + popcount(np.int64(sample.planes[word * LANES]))
+        own_rows = rows[start:end]
         for block in range(len(sample.first_plane) - 1):
             for symbol in range(alphabet_of(sample, block) - 1):
                 bits = repeat(np.uint32(0))

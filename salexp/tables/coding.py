@@ -13,8 +13,10 @@ import numpy as np
 from salexp.errors import InputError
 from salexp.tables.columns import FEW_VALUES, ColumnSummary
 from salexp.tables.dataset import MAX_SYMBOLS, Coding, Dataset
-from salexp.tables.labels import plink_columns
+from salexp.tables.labels import class_names, plink_columns
+from salexp.tables.missingness import unequal_missingness
 from salexp.tables.names import find_columns, listed
+from salexp.tables.strata import strata_of, with_given
 from salexp.tables.table import Table
 from salexp.tables.values import CellValues, show_number
 
@@ -77,12 +79,25 @@ def code(
     table: Table, n_p: int, classes: tuple[str, str], coding: Coding, label: int | None = None
 ) -> Dataset:
     """Code a table whose first `n_p` rows are P and the rest Q. `label` is its label column, if any."""
+    given = list(dict.fromkeys(find_columns("given", coding.given, table.names)))
+    if label in given:
+        raise InputError(f"given={table.names[label]}: that column is the label")
+    ignores = coding.missing == "ignore"
+    if given and ignores:
+        table, n_p = with_given(table, n_p, given)
     candidates = _Candidates(table, coding, label)
+    strata, notes = strata_of(table, n_p, given, candidates.is_included, coding.bins)
+    candidates.notes += notes
+    candidates.is_kept[given] = candidates.is_included[given] = False
     columns = np.ascontiguousarray(table.cells.T)
     ordered, ends_run = _sorted_runs(columns)
     summary = ColumnSummary(table, n_p, ordered, ends_run)
 
     candidates.leave_out(plink_columns(table.names), "PLINK's details of the person")
+    has_missing = summary.has_missing & ignores
+    is_constant = summary.distinct - has_missing < 2
+    candidates.is_included[is_constant] = False
+    candidates.leave_out(is_constant, "constant", "one value tells nothing")
     candidates.leave_out(summary.row_ids(), "row ids, or text that hardly repeats")
     if label is None:
         candidates.leave_out(summary.stray_labels(), "the label itself")
@@ -95,7 +110,11 @@ def code(
     kept = np.flatnonzero(candidates.is_kept)
     if not kept.size:
         raise InputError("; ".join([f"{table.source} has no column left to search", *candidates.notes]))
-    _report_symbols(candidates, summary, is_cut, alphabets, coding.bins)
+    _report_symbols(candidates, summary, is_cut, alphabets, coding)
+    named = class_names(table, label, classes)
+    if (partial := kept[summary.has_missing[kept]]).size:
+        is_missing, names = columns[partial] == table.values.missing, [table.names[at] for at in partial]
+        candidates.notes += filter(None, [unequal_missingness(is_missing, n_p, names, named)])
 
     ends_run[~candidates.is_kept] = False
     starts = np.append(0, np.cumsum(alphabets[kept]))
@@ -108,7 +127,11 @@ def code(
         positions=tuple(kept.tolist()),
         symbols=symbols,
         alphabets=alphabets[kept],
+        has_missing=has_missing[kept],
+        given=tuple(table.names[column] for column in given),
+        strata=strata,
         classes=classes,
+        class_names=named,
         notes=tuple(candidates.notes),
     )
 
@@ -146,14 +169,18 @@ def _limit_alphabets(candidates: _Candidates, alphabets: np.ndarray) -> None:
 
 
 def _report_symbols(
-    candidates: _Candidates, summary: ColumnSummary, is_cut: np.ndarray, alphabets: np.ndarray, bins: int
+    candidates: _Candidates, summary: ColumnSummary, is_cut: np.ndarray, alphabets: np.ndarray, coding: Coding
 ) -> None:
     report, drop = candidates.report, "drop columns with exclude="
     is_mixed = (summary.numbers > 0) & (summary.words > 0)
     has_many = ~candidates.is_included & ~is_cut & (alphabets > FEW_VALUES)
-    ranges = f"{bins} ranges at most"
+    ranges = f"{coding.bins} ranges at most"
     report(is_cut, f"cut {{}} at quantiles into {ranges}; change with bins=, or undo with include=")
-    report(summary.has_missing, f"a missing value is a symbol of its own in {{}}; {drop}")
+    if coding.missing == "ignore":
+        report(summary.has_missing, "a row that lacks a value of {} is ignored for that column; see missing=")
+    else:
+        report(summary.has_missing, f"a missing value is a symbol of its own in {{}}; {drop}")
+    report(summary.is_sorted(), "the rows are in the order of {}; if that is an id, drop it with exclude=")
     report(is_mixed, f"text among the numbers of {{}} makes symbols of its own; correct it, or {drop}")
     report(has_many, f"kept more than {FEW_VALUES} symbols in {{}}; group the values, or {drop}")
     report(

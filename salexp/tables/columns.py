@@ -11,7 +11,9 @@ from salexp.tables.table import Table
 FEW_VALUES = 10  # so few may be all different by chance, or the steps of a scale
 _MOST_WHOLE_SYMBOLS = 32
 _NEARLY_ALL = 0.9
-_ID_NAME = re.compile(r"(?i:(.*[\W_])?(i?id|index|instance|name|row|sample|subject|patient))|.*[a-z]I[Dd]")
+_ID_NAME = re.compile(
+    r"(?i:(.*[\W_])?(i?id|instance|name|row|sample|subject|patient)|((row|sample)[\W_]?)?index)|.*[a-z]I[Dd]"
+)
 
 
 class ColumnSummary:
@@ -58,9 +60,7 @@ class ColumnSummary:
         """Columns that name rows. Each class is judged alone, since two files may both count from 1."""
         table, rows = self._table, len(self._table.cells)
         ids = [table.names.index(ROW_NAMES)] if ROW_NAMES in table.names else []
-        is_varied = self.distinct >= max(2, _NEARLY_ALL * max(self._n_p, rows - self._n_p))
-        is_measured = self.has_fractions & (self.numbers > self.words)
-        for column in np.flatnonzero(is_varied & ~is_measured).tolist():
+        for column in self._varied():
             is_named = _ID_NAME.fullmatch(table.names[column])
             if not is_named and self.distinct[column] <= FEW_VALUES:
                 continue
@@ -70,6 +70,13 @@ class ColumnSummary:
             if is_named or self.words[column] > self.numbers[column] or self._is_serial(parts):
                 ids.append(column)
         return ids
+
+    def is_sorted(self) -> np.ndarray:
+        """For each column, whether its whole numbers rise or fall down each class, as ids with gaps may."""
+        is_sorted = np.zeros(len(self.distinct), bool)
+        for column in self._varied():
+            is_sorted[column] = self.numbers[column] > FEW_VALUES and self._steps(self._classes(column)).all()
+        return is_sorted
 
     def stray_labels(self) -> list[int]:
         """Label columns that stayed behind when a table was split into its two classes."""
@@ -82,13 +89,26 @@ class ColumnSummary:
     def _classes(self, column: int | np.integer) -> list[np.ndarray]:
         return np.split(self._table.cells[:, column], [self._n_p])
 
-    def _is_serial(self, parts: list[np.ndarray]) -> bool:
-        """Whether whole numbers count the rows, all together or class by class, and do not measure them."""
+    def _varied(self) -> list[int]:
+        """The columns with enough different values to name each row of a class, unless they are fractions."""
+        larger = max(self._n_p, len(self._table.cells) - self._n_p)
+        is_measured = self.has_fractions & (self.numbers > self.words)
+        return np.flatnonzero((self.distinct >= max(2, _NEARLY_ALL * larger)) & ~is_measured).tolist()
+
+    def _steps(self, parts: list[np.ndarray]) -> np.ndarray:
+        """From each number of a class to its next, the way that they mostly go; 0 for a step back."""
         numbers = self._table.values.numbers
+        steps = np.concatenate([np.diff(numbers[part[part < len(numbers)]]) for part in parts])
+        return np.maximum(steps * np.sign(np.sign(steps).sum()), 0)
 
-        def is_dense(ranks: np.ndarray) -> bool:
-            own = numbers[ranks[ranks < len(numbers)]]
-            return bool(own.size and _NEARLY_ALL * np.ptp(own) < own.size)
+    def _is_serial(self, parts: list[np.ndarray]) -> bool:
+        """Whether whole numbers count the rows, all together or class by class.
 
-        is_rising = all((part[:-1] < part[1:]).all() for part in parts)
-        return is_rising or is_dense(np.concatenate(parts)) or all(map(is_dense, parts))
+        A table may be sorted by a measurement, but that would not step evenly, or often by 1 and never by 0.
+        """
+        steps, numbers = self._steps(parts), self._table.values.numbers
+        if not (steps.size and steps.all()):
+            return False
+        ranks = np.unique(np.concatenate(parts))
+        together = np.diff(numbers[ranks[ranks < len(numbers)]])
+        return any(np.ptp(own) == 0 or np.count_nonzero(own == 1) >= FEW_VALUES for own in (steps, together))

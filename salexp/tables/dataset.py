@@ -1,8 +1,8 @@
 """Two classes of coded rows, and the choices that a user has in reading and coding them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Annotated
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from salexp._util.parameters import Index, Names, Within, convert, show
 from salexp.errors import InputError
 
 MAX_SYMBOLS = 255
+Missing = Literal["ignore", "symbol"]
 SEPARATOR_NAMES = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
 _SEPARATOR_SPELLINGS = SEPARATOR_NAMES | {"\\t": "\t", "bar": "|", "spaces": " ", "whitespace": " "}
 _DECIMAL_SPELLINGS = {".": ".", "point": ".", "dot": ".", "period": ".", ",": ",", "comma": ","}
@@ -31,8 +32,16 @@ class Dataset:
         For each column, what its codes stand for.
     alphabets
         The number of symbols in each column. Every code below it occurs.
+    has_missing
+        For each column, whether its last symbol stands for a missing value that is to be ignored.
+    given
+        The names of the columns to condition on.
+    strata
+        For each row, P's first, the number of its cell of those columns; 0 if there are none.
     classes
         What the user calls P and Q.
+    class_names
+        The same for a reader, to whom a bare 1 or 0 says little.
     notes
         One line for each kind of automatic decision, with its override.
     """
@@ -43,8 +52,45 @@ class Dataset:
     positions: tuple[int, ...]
     symbols: Sequence[tuple[str, ...]]
     alphabets: np.ndarray
+    has_missing: np.ndarray
+    given: tuple[str, ...]
+    strata: np.ndarray
     classes: tuple[str, str]
+    class_names: tuple[str, str]
     notes: tuple[str, ...]
+
+    @property
+    def in_p(self) -> np.ndarray:
+        """For each row, P's first, whether it is P's."""
+        return np.arange(len(self.strata)) < len(self.p)
+
+    @property
+    def observed(self) -> np.ndarray:
+        """The number of symbols in each column, less one that is ignored."""
+        return self.alphabets - self.has_missing
+
+    def codes(self, columns: Sequence[int]) -> np.ndarray:
+        """Those columns of all the rows, P's first."""
+        return np.concatenate([self.p[:, list(columns)], self.q[:, list(columns)]])
+
+    def only(self, columns: np.ndarray) -> "Dataset":
+        """The same rows, with fewer candidates."""
+        if len(columns) == len(self.names):
+            return self
+        return replace(
+            self,
+            p=self.p[:, columns],
+            q=self.q[:, columns],
+            names=tuple(self.names[column] for column in columns),
+            positions=tuple(self.positions[column] for column in columns),
+            symbols=[self.symbols[column] for column in columns],
+            alphabets=self.alphabets[columns],
+            has_missing=self.has_missing[columns],
+        )
+
+    def is_complete(self, columns: Sequence[int]) -> np.ndarray:
+        """For each row, whether it has a value in all of those columns."""
+        return np.asarray((self.codes(columns) < self.observed[list(columns)]).all(axis=1))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,22 +105,29 @@ class Coding:
         Columns that are candidates whatever they look like, with a symbol for each value.
     exclude
         Columns to leave out.
+    given
+        Columns to condition on. They are not candidates.
+    missing
+        Whether a missing value is no evidence (`ignore`), or a `symbol` like any other.
 
     Examples
     --------
     >>> Coding(bins=4, exclude=["age"])
-    Coding(bins=4, include=(), exclude=('age',))
+    Coding(bins=4, include=(), exclude=('age',), given=(), missing='ignore')
     """
 
     bins: int = 3
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    given: tuple[str, ...] = ()
+    missing: Missing = "ignore"
 
     def __post_init__(self) -> None:
         # One symbol is kept free for missing values.
         bins = convert("bins", self.bins, Annotated[int, Within(2, MAX_SYMBOLS - 1)])
         object.__setattr__(self, "bins", bins)
-        for key in ("include", "exclude"):
+        convert("missing", self.missing, Missing)
+        for key in ("include", "exclude", "given"):
             object.__setattr__(self, key, convert(key, getattr(self, key), Names))
 
 

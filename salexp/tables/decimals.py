@@ -150,7 +150,8 @@ def _decide(found: np.ndarray, table: Table) -> tuple[np.ndarray, np.ndarray, li
 def _gives_same(data: Dataset, code: Callable[[Table], Dataset], table: Table) -> bool:
     with suppress(InputError):
         other = code(table)
-        return other.names == data.names and all(map(np.array_equal, (other.p, other.q), (data.p, data.q)))
+        arrays = [(own.p, own.q, own.strata) for own in (other, data)]
+        return other.names == data.names and all(map(np.array_equal, *arrays))
     return False
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from salexp.errors import InputError
 from salexp.tables.names import counted, find_columns, folded, listed
 from salexp.tables.table import Table
-from salexp.tables.values import meaning, ranked
+from salexp.tables.values import is_number, meaning, ranked
 
 LABEL_NAMES = frozenset(("class", "label", "target", "status", "phenotype", "outcome", "y"))
 _PLINK_COLUMNS = ("FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE")
@@ -74,6 +74,17 @@ def split_classes(table: Table, column: int, positive: str | None) -> tuple[Tabl
         notes.append(f"dropped {counted(unlabelled, 'row')} with no label; fill in {name} to use them")
     rows = np.concatenate([np.flatnonzero(np.isin(labels, ranks[key])) for key in (p, q)])
     return replace(table, cells=table.cells[rows], notes=tuple(notes)), sizes[p], (shown[p], shown[q])
+
+
+def class_names(table: Table, label: int | None, classes: tuple[str, str]) -> tuple[str, str]:
+    """What to call P and Q in a report: a value such as 1 or yes needs its column's name."""
+    if label is None:
+        return classes
+    if label in plink_columns(table.names) and sorted(classes) == ["1", "2"]:
+        return ("case", "control") if classes[0] == "2" else ("control", "case")
+    if is_number(classes[0]) or len(classes[0]) < 2 or classes[0] in ("yes", "no", "true", "false"):
+        return f"{table.names[label]}={classes[0]}", f"{table.names[label]}={classes[1]}"
+    return classes
 
 
 def _p_then_q(classes: list[str], positive: str | None) -> list[str]:

@@ -20,6 +20,7 @@ from tests.reference import REFERENCE, reference_model
 HALT = np.zeros(1, np.uint8)
 # About 400 comparisons share a 1 in 1000 chance of a false alarm.
 LEVEL = 2.5e-6
+TOLD_K = [name for name, decoder in DECODERS.items() if decoder.told_k]
 
 
 def errors_in(trials, *cell, **options):
@@ -45,7 +46,7 @@ def test_rates_match_the_simulated_values(entry):
     assert abs(ours - theirs) < 4 * math.sqrt(theirs * (1 - theirs) * (1 / trials + 1 / entry["trials"]))
 
 
-@pytest.mark.parametrize("decoder", DECODERS)
+@pytest.mark.parametrize("decoder", TOLD_K)
 @pytest.mark.parametrize(
     ("n", "d", "k", "noise"), [(1, 5, 2, 0.5), (9, 6, 3, 0.5), (40, 70, 1, 0.9), (3, 4, 2, 1.0)]
 )
@@ -56,7 +57,7 @@ def test_pure_noise_leaves_only_a_guess(decoder, n, d, k, noise):
     assert binomtest(errors, 30_000, 1 - 1 / math.comb(d, k)).pvalue > LEVEL
 
 
-@pytest.mark.parametrize("decoder", DECODERS)
+@pytest.mark.parametrize("decoder", TOLD_K)
 def test_all_columns_salient_never_errs(decoder):
     assert errors_in(200, families.parity(3, 3), 4, decoder) == 0
 

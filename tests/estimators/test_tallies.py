@@ -42,7 +42,9 @@ def test_batches_cannot_change_a_tally(missed, size, max_errors):
     seen = [Counts()]
     while not seen[-1].done(stop):
         batch = missed[seen[-1].trials :][:size]
-        seen.append(seen[-1].extended(Errors(len(batch), np.flatnonzero(batch), batch[batch > 0]), stop))
+        seen.append(
+            seen[-1].extended(Errors(len(batch), np.flatnonzero(batch), *[batch[batch > 0]] * 2), stop)
+        )
     errors = np.flatnonzero(missed)
     trials = errors[max_errors - 1] + 1 if max_errors and len(errors) >= max_errors else len(missed)
     assert (seen[-1].trials, seen[-1].errors) == (trials, np.count_nonzero(missed[:trials]))

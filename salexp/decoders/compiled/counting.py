@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salexp.kernels.compiling import inline, step
+from salexp.kernels.compiling import inline, spliced, step
 from salexp.kernels.lanes import ALL_LANES, LANES, Lanes, load, popcount, repeat, store
 from salexp.kernels.packed import WORD, Packed, alphabet_of, lane_of, pick, rows_showing
 
@@ -137,22 +137,35 @@ def split(
     In one data set the rows of a new stratum are squeezed together, so strata add no words to count.
     Across trials each lane has other rows, so they are only masked.
     """
+    segments = out.first_word[0] = 0
+    for stratum in range(len(strata.first_word) // 2):
+        for symbol in range(alphabet_of(sample, sample.block_of[column])):
+            append_stratum(sample, strata, stratum, column, symbol, first_block, out, segments)
+            if keep_empty or out.first_word[segments + 2] > out.first_word[segments]:
+                segments += 2
+    return Strata(planes=out.planes, words=out.words, first_word=out.first_word[: segments + 1])
+
+
+@spliced
+def append_stratum(
+    sample: Packed,
+    strata: Strata,
+    stratum: int,
+    column: int,
+    symbol: int,
+    first_block: int,
+    out: Strata,
+    segments: int,
+) -> None:
+    """Copy the rows of `stratum` in which `column` shows `symbol` to `out`, after that many `segments`."""
     block, lane = sample.block_of[column], lane_of(sample, column)
     alphabet, first = alphabet_of(sample, block), sample.first_plane[block]
-    segments, filled = 0, 0
-    out.first_word[0] = 0
-    for stratum in range(len(strata.first_word) // 2):
-        for symbol in range(alphabet):
-            for segment in range(2 * stratum, 2 * stratum + 2):
-                for word in range(strata.first_word[segment], strata.first_word[segment + 1]):
-                    rows = rows_showing(strata.planes, strata.words, first, alphabet, symbol, word)
-                    filled += _copy_rows(sample, strata, word, rows, lane, first_block, out, filled)
-                filled += -filled % WORD
-                segments += 1
-                out.first_word[segments] = filled // WORD
-            if not keep_empty and out.first_word[segments] == out.first_word[segments - 2]:
-                segments -= 2
-    return Strata(planes=out.planes, words=out.words, first_word=out.first_word[: segments + 1])
+    for label in range(2):
+        filled, segment = out.first_word[segments + label] * WORD, 2 * stratum + label
+        for word in range(strata.first_word[segment], strata.first_word[segment + 1]):
+            rows = rows_showing(strata.planes, strata.words, first, alphabet, symbol, word)
+            filled += _copy_rows(sample, strata, word, rows, lane, first_block, out, filled)
+        out.first_word[segments + label + 1] = (filled + WORD - 1) // WORD
 
 
 @inline

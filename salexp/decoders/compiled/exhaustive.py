@@ -1,7 +1,7 @@
 """Exhaustive search: every k-set, or a range of them, through counting and into the leader boards."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from salexp.decoders.compiled.counting import (
     unsplit,
 )
 from salexp.decoders.compiled.leaders import WORST_PRIORITY, Leaders, offer, reset
-from salexp.decoders.compiled.scores import Score, bar_for, bound
+from salexp.decoders.compiled.scores import Judge, bar_for, screen
 from salexp.kernels.compiling import inline, kernel, spliced, step
 from salexp.kernels.lanes import LANES, Lanes, lane_array
 from salexp.kernels.packed import Packed, alphabet_of
@@ -27,7 +27,7 @@ EVERY_PART = 2**62  # an end past the last part of any search
 class Search(NamedTuple):
     """A search for sets of ``len(prefix) + 1`` columns, with its scratch arrays."""
 
-    score: Score  # what ranks the sets
+    score: Any  # the Judge that ranks the sets
     leaders: Leaders  # the best sets so far
     prefix: np.ndarray  # all but the last column of the sets in hand
     planes: np.ndarray  # [depth, ...]: the sample, split by that many columns of the prefix and one more
@@ -53,11 +53,11 @@ class Search(NamedTuple):
                 chosen[trial, i] = leaders.sets[trial, 0, i]
 
 
-def search_for(sample: Packed, score: Score, leaders: Leaders, halt: np.ndarray) -> Search:
+def search_for(sample: Packed, score: Judge, leaders: Leaders, halt: np.ndarray) -> Search:
     """A search for sets of the size that `leaders` holds."""
     k, planes, blocks = leaders.sets.shape[2], int(sample.first_plane[-1]), len(sample.first_plane) - 1
-    depth, largest = max(k - 2, 0), _largest_alphabets(sample, k)
-    strata = math.prod(largest[:depth])
+    depth, largest, given = max(k - 2, 0), largest_alphabets(sample, k), len(sample.first_word) // 2
+    strata = given * math.prod(largest[:depth])
     # Across trials a stratum keeps every word. In one data set each segment may end in a part of one.
     words = sample.words * strata if sample.across_trials else sample.words + 2 * strata
     split_rows = planes * (words + 2)
@@ -69,12 +69,12 @@ def search_for(sample: Packed, score: Score, leaders: Leaders, halt: np.ndarray)
         first_word=np.zeros((depth, 2 * strata + 1), np.int64),
         boundaries=np.zeros(depth, np.int64),
         singles=lane_array(2 * strata * (planes + blocks + 1) if k > 1 else 0),
-        table=lane_array(2 * math.prod(largest)),
+        table=lane_array(2 * given * math.prod(largest)),
         halt=halt,
     )
 
 
-def _largest_alphabets(sample: Packed, k: int) -> list[int]:
+def largest_alphabets(sample: Packed, k: int) -> list[int]:
     """Those of k different columns, the largest first."""
     of_blocks = np.diff(sample.first_plane) + 1
     if of_blocks.min() == of_blocks.max():
@@ -138,8 +138,8 @@ def _scan_singles(search: Search, sample: Packed, first_block: int, end_block: i
         if search.halt[0]:
             break
         count_singles(sample, unsplit(sample), block, search.table, 0)
-        cells, lanes = alphabet_of(sample, block), lanes_from(sample, block, 0)
-        bounds = bound(search.score, search.table, cells)
+        cells, lanes = len(sample.first_word) // 2 * alphabet_of(sample, block), lanes_from(sample, block, 0)
+        bounds = screen(search.score, sample, search.table, cells, search.prefix, block)
         offer(search.leaders, search.score, sample, search.table, cells, bounds, search.prefix, block, lanes)
 
 
@@ -156,6 +156,7 @@ def _scan_pairs(
         if search.halt[0]:
             break
         for column in range(start, sample.first_column[block + 1] - 1):
+            prefix[np.uint64(len(prefix) - 1)] = column
             # Constant shapes let the compiler unroll the commonest tables and keep them in registers.
             shape = pair_shape(sample, strata, column, block)
             if shape == (2, 2, 2):
@@ -164,7 +165,6 @@ def _scan_pairs(
                 cells, bounds = _bound_pairs(search, sample, strata, column, block, (shape[0], 3, 3))
             else:
                 cells, bounds = _bound_pairs(search, sample, strata, column, block, shape)
-            prefix[np.uint64(len(prefix) - 1)] = column
             lanes = lanes_from(sample, block, column + 1)
             offer(search.leaders, search.score, sample, search.table, cells, bounds, prefix, block, lanes)
 
@@ -174,7 +174,7 @@ def _bound_pairs(
     search: Search, sample: Packed, strata: Strata, column: int, block: int, shape: tuple[int, int, int]
 ) -> tuple[int, Lanes]:
     cells = count_pairs(sample, strata, search.singles, column, block, shape, search.table)
-    return cells, bound(search.score, search.table, cells)
+    return cells, screen(search.score, sample, search.table, cells, search.prefix, block)
 
 
 @inline

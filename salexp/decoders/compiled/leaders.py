@@ -5,11 +5,12 @@ the same way in whatever order, layout or number of threads the sets are met.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from salexp.decoders.compiled.scores import Score, bar_for, exact
+from salexp.decoders.compiled.scores import Judge, bar_for, merit
 from salexp.decoders.ties import TIE
 from salexp.kernels.compiling import inline, step
 from salexp.kernels.lanes import (
@@ -36,6 +37,7 @@ class Leaders(NamedTuple):
 
     wanted: int  # WINNERS, TIES or ALL_ABOVE_FLOOR
     sizes: np.ndarray  # the table size of each board, ascending; empty if size does not matter
+    widths: np.ndarray  # [block]: what each of its columns multiplies that size by
     scores: np.ndarray  # [board, rank]: -inf where no set has entered
     priorities: np.ndarray  # [board, rank]: the least wins a tie
     sets: np.ndarray  # [board, rank, k]: the columns, as positions in the packed sample
@@ -48,13 +50,16 @@ class Leaders(NamedTuple):
     bounds: np.ndarray  # scratch: [lane], the bounds of the sets on offer
 
 
-def leaders_for(k: int, ranks: int = 1, wanted: int = WINNERS, sizes: tuple[int, ...] = ()) -> Leaders:
+def leaders_for(
+    k: int, ranks: int = 1, wanted: int = WINNERS, sizes: Sequence[int] = (), widths: Sequence[int] = ()
+) -> Leaders:
     """Boards for the best `ranks` sets of k columns: one for each of `sizes`, or else for each lane."""
     boards = len(sizes) or LANES
     rows = math.ceil(boards / LANES)
     return Leaders(
         wanted=wanted,
         sizes=np.array(sizes, np.int64),
+        widths=np.array(widths, np.int64),
         scores=np.empty((boards, ranks)),
         priorities=np.empty((boards, ranks), np.uint64),
         sets=np.zeros((boards, ranks, k), np.int64),
@@ -92,7 +97,7 @@ def beats(score: float, priority: np.uint64, other: float, other_priority: np.ui
 @inline
 def offer(
     leaders: Leaders,
-    score: Score,
+    score: Judge,
     sample: Packed,
     table: np.ndarray,
     cells: int,
@@ -103,8 +108,12 @@ def offer(
 ) -> None:
     """Consider the sets made of `prefix` and the column in each of the `lanes` of `block`."""
     board = 0
-    while board < len(leaders.sizes) - 1 and leaders.sizes[board] < cells:
-        board += 1
+    if len(leaders.sizes):
+        size = leaders.widths[np.uint64(block)]
+        for column in prefix:
+            size *= leaders.widths[np.uint64(sample.block_of[np.uint64(column)])]
+        while leaders.sizes[np.uint64(board)] < size:
+            board += 1
     which = EVERY_LANE if sample.across_trials else board
     lanes &= bounds >= pick(leaders.bars, 0, which)
     if not lanes:
@@ -126,7 +135,7 @@ def offer(
         own, column = (lane, first) if sample.across_trials else (board, first + lane)
         if leaders.bounds[lane] >= leaders.bars[own]:
             priority = draw(leaders.keys[lane] + prefix_hash, column)
-            _enter(leaders, own, exact(score, table, cells, lane), priority, prefix, column, score.ceiling)
+            _enter(leaders, own, merit(score, table, cells, lane), priority, prefix, column, score.ceiling)
 
 
 @inline
@@ -157,9 +166,8 @@ def _enter(
             sets[rank, i] = sets[rank - 1, i]
         rank -= 1
     scores[rank], priorities[rank] = value, priority
-    for i in range(sets.shape[1] - 1):
-        sets[rank, i] = prefix[i]
-    sets[rank, sets.shape[1] - 1] = column
+    for i in range(sets.shape[1]):
+        sets[rank, i] = prefix[i] if i < min(len(prefix), sets.shape[1] - 1) else column
     if leaders.wanted != ALL_ABOVE_FLOOR:
         leaders.bars[board] = max(leaders.bars[board], bar_for(scores[last]))
     if leaders.wanted == WINNERS and scores[last] >= ceiling - TIE / 2:

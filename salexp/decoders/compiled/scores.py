@@ -6,12 +6,12 @@ only for the few tables whose bound reaches the best score so far.
 
 import math
 from itertools import permutations
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from salexp.decoders.ties import TIE
-from salexp.kernels.compiling import inline, spliced
+from salexp.kernels.compiling import inline, method, spliced
 from salexp.kernels.lanes import (
     LANES,
     Lanes,
@@ -23,6 +23,7 @@ from salexp.kernels.lanes import (
     repeat,
     to_float,
 )
+from salexp.kernels.packed import Packed
 from salexp.models.model import Model
 
 KL, SYMMETRIC_KL, INFORMATION, POSTERIOR = range(4)
@@ -31,6 +32,13 @@ _LOGS = np.log(np.maximum(np.arange(4096.0), 1))
 _FLOAT32_ULP = 2.0**-23
 _TINY = 1e-30
 _INFINITE_BAR = 1e12  # below the bound of any table with an infinite score, above any finite score
+
+
+class Judge(Protocol):
+    """A named tuple that ranks the sets of a search, through methods `screen` and `merit`."""
+
+    @property
+    def ceiling(self) -> float: ...
 
 
 class Score(NamedTuple):
@@ -46,6 +54,25 @@ class Score(NamedTuple):
     # POSTERIOR: [ordering, (cell, class)], then ln of how often the ordering occurs
     weights: np.ndarray = np.zeros((0, 0))
     slack: float = 0.0  # POSTERIOR: what its bound adds to the best ordering
+
+    def screen(self, sample: Packed, table: np.ndarray, cells: int, prefix: np.ndarray, block: int) -> Lanes:
+        return bound(self, table, cells)
+
+    def merit(self, table: np.ndarray, cells: int, lane: int) -> float:
+        return exact(self, table, cells, lane)
+
+
+@method
+def screen(
+    judge: Judge, sample: Packed, table: np.ndarray, cells: int, prefix: np.ndarray, block: int
+) -> Lanes:
+    """An upper bound on the merit of each set made of `prefix` and a column of `block`, from its table."""
+
+
+@method
+def merit(judge: Judge, table: np.ndarray, cells: int, lane: int) -> float:
+    """What ranks one of the sets that were last screened."""
+    raise NotImplementedError
 
 
 def kl_score(n_p: int, n_q: int, smoothing: float) -> Score:
@@ -105,7 +132,7 @@ def log_count(count: float) -> float:
 
 
 @inline
-def _x_log_x(count: int) -> float:
+def x_log_x(count: int) -> float:
     return count * (_LOGS[np.uint64(count)] if count < len(_LOGS) else math.log(count))
 
 
@@ -135,7 +162,7 @@ def _information(score: Score, table: np.ndarray, cells: int, lane: int) -> floa
     total = 0.0
     for cell in range(cells):
         a, b = count_at(table, cell, 0, lane), count_at(table, cell, 1, lane)
-        total += _x_log_x(a) + _x_log_x(b) - _x_log_x(a + b)
+        total += x_log_x(a) + x_log_x(b) - x_log_x(a + b)
     return score.ceiling + total / (score.n_p + score.n_q)
 
 

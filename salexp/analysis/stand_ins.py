@@ -1,0 +1,72 @@
+"""Near-copies of a column, such as SNPs in strong linkage disequilibrium."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+
+from salexp.analysis.searching import Found, Searcher
+from salexp.kernels.lanes import LANES
+
+NEAR_COPY = 0.8
+
+
+def stand_ins(searcher: Searcher, column: int) -> dict[int, float]:
+    """The near-copies of a column with their `likeness`, the closest first."""
+    sample, order, is_ignored = searcher.sample, searcher.order, int(searcher.has_missing)
+    planes = sample.planes.reshape(-1, sample.words, LANES)
+    first_planes, alphabets = sample.first_plane[sample.block_of], sample.alphabets
+    lanes = np.arange(len(order)) - sample.first_column[sample.block_of]
+
+    own = int(np.flatnonzero(order == column)[0])
+    shown = planes[first_planes[own] : first_planes[own] + alphabets[own] - 1, :, lanes[own]]
+    if not is_ignored:
+        shown = np.vstack([shown, planes[0, :, 0] ^ np.bitwise_or.reduce(shown)])
+    # [the column's symbol, plane, lane]
+    both = np.array([np.bitwise_count(planes & rows[:, None]).sum(axis=1, dtype=np.int32) for rows in shown])
+
+    alike, totals = np.zeros(len(order)), both[:, 0, 0]
+    for alphabet in np.unique(alphabets):
+        those = np.flatnonzero(alphabets == alphabet)
+        tables = both[:, first_planes[those] + np.arange(alphabet - 1)[:, None], lanes[those]].astype(float)
+        if not is_ignored:
+            tables = np.hstack([tables, totals[:, None, None] - tables.sum(axis=1, keepdims=True)])
+        # A column that is seldom there when this one is cannot take its place.
+        alike[order[those]] = likeness(tables) * (2 * tables.sum(axis=(0, 1)) > totals.sum())
+    alike[column] = 0
+    near = np.flatnonzero(alike >= NEAR_COPY)
+    return {
+        int(other): float(alike[other]) for other in near[np.argsort(-alike[near].round(9), kind="stable")]
+    }
+
+
+def likeness(tables: np.ndarray) -> np.ndarray:
+    """For ``tables[symbol, symbol, pair]``: the r² of the codes or, if it is more, Goodman and Kruskal's τ.
+
+    τ needs no order among the symbols. The lesser of its two directions is taken.
+
+    Examples
+    --------
+    >>> likeness(np.array([[0, 5, 0], [5, 0, 0], [0, 0, 5]])[..., None]).round(3).tolist()
+    [1.0]
+    """
+    laws = tables / np.maximum(tables.sum(axis=(0, 1)), 1)
+    margins, tiny = (laws.sum(axis=1), laws.sum(axis=0)), 1e-14
+    centred, variances, taus = [], [], []
+    for axis, margin in enumerate(margins):
+        codes = np.arange(len(margin))
+        centred.append(codes[:, None] - codes @ margin)
+        variances.append((margin * centred[-1] ** 2).sum(axis=0))
+        blind = (margins[1 - axis] ** 2).sum(axis=0)
+        informed = ((laws**2).sum(axis=1 - axis) / (margin + tiny)).sum(axis=0)
+        taus.append((informed - blind) / np.maximum(1 - blind, 1e-9))
+    covariance = (laws * centred[0][:, None] * centred[1]).sum(axis=(0, 1))
+    return np.maximum(covariance**2 / (variances[0] * variances[1] + tiny), np.minimum(*taus)).clip(0, 1)
+
+
+def distinct(ranked: Iterable[Found], near: Callable[[int], Iterable[int]]) -> Iterator[Found]:
+    """The sets that are not an earlier one with stand-ins in the place of some of its columns."""
+    earlier: list[list[set[int]]] = []
+    for found in ranked:
+        if not any(all(not places.isdisjoint(found.columns) for places in other) for other in earlier):
+            earlier.append([{column, *near(column)} for column in found.columns])
+            yield found
