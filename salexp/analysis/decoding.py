@@ -44,7 +44,7 @@ def decode_dataset(
     # Loading numba takes a moment, which a refused search is spared.
     from salexp.analysis.one_set import Steps
     from salexp.analysis.stand_ins import stand_ins
-    from salexp.analysis.support import adjusted_evidence, verdicts
+    from salexp.analysis.support import strongest_evidence, verdicts
 
     notes, searched = list(data.notes), data
     if data.has_missing.any() and not handles_strata(decoder):
@@ -70,10 +70,10 @@ def decode_dataset(
         p_value = (1 + reached) / (1 + permutations)
 
     alpha = decoder.alpha if isinstance(decoder, Stepwise) else ALPHA
-    largest_part = max(len(best.columns), k or 2) if decoder.told_k else 2
-    judged = verdicts(data, best.columns, alpha, largest_part)
+    # As in the stepwise search, single columns have half of alpha, unless there can be nothing else.
+    searches = 1 if k == 1 and len(best.columns) == 1 else 2
+    judged = verdicts(data, best.columns, alpha, searches, searcher.together)
     supported = tuple(column for column in best.columns if judged[column].is_supported)
-    strongest = max((adjusted_evidence(data, own) for own in {best.columns, supported} if own), default=0.0)
     share = share_of_entropy(data, best.columns)
     if isinstance(searcher, Steps):
         notes += filter(None, [_why_no_further(data, best.columns, share, searcher.is_full)])
@@ -101,7 +101,7 @@ def decode_dataset(
         runners_up=tuple((named(other.columns), _score(data, decoder, other)) for other in others),
         evidence=tuple(found.merit for found in (best, *others) if found.columns),
         p_value=p_value,
-        p_bound=_p_value(strongest - math.log(min(largest_part, 2))),
+        p_bound=_p_value(strongest_evidence(data, best.columns, searches)),
         permutations=permutations,
         ranked_by="tail" if searcher.ranks_by_tail else "score",
         notes=tuple(notes),
@@ -212,5 +212,5 @@ def _why_no_further(data: Dataset, columns: Sequence[int], share: float, is_full
         return None
     return (
         f"the rows are too few to condition on more columns: {rows} are left to compare, in {occupied} "
-        f"cell{'s' if occupied > 1 else ''}; other columns may matter too"
+        f"cell{'s' if occupied > 1 else ''}; other columns and pairs may matter too"
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from salexp.analysis.measures import information
 from salexp.analysis.searching import Found, Permuted, Searcher, board_of, compare
-from salexp.analysis.support import adjusted_evidence
+from salexp.analysis.support import strongest_evidence
 from salexp.decoders.base import ColumnwiseDecoder, CompiledDecoder, Decoder, PythonDecoder
 from salexp.decoders.compiled.dispatch import decode_sample
 from salexp.decoders.compiled.exhaustive import (
@@ -62,7 +62,7 @@ class OneSet(Searcher):
         elif self.is_plain and len(chosen) == self.k:
             merit = information(self.data, chosen, in_p=in_p)
         else:
-            merit = adjusted_evidence(self.data, chosen, in_p=in_p) if chosen else -math.inf
+            merit = strongest_evidence(self.data, chosen, 2, in_p)
         return Found(columns=chosen, merit=merit, score=score)
 
 
@@ -84,8 +84,11 @@ class _Conditioning(OneSet):
     def _search(self, selection: Selection, width: int, top: int) -> Search:
         """A search of the conditioned sample, with scratch of its own."""
         sample = self._conditioned(selection)
-        cells = int(selection.state[STRATA]) * math.prod(largest_alphabets(sample, width))
-        judge = significance_for(margins_for(width, cells, self.has_missing, False), self.given, self.rows)
+        strata = int(selection.state[STRATA])
+        margins = margins_for(
+            width, strata * math.prod(largest_alphabets(sample, width)), self.has_missing, False
+        )
+        judge = significance_for(margins, self.given, self.rows, strata)
         judge = judge._replace(first_stratum=selection.search.score.first_stratum)
         leaders = leaders_for(width, top)
         leaders.floors[0] = selection.search.leaders.floors[0]
@@ -121,16 +124,18 @@ class Steps(_Conditioning):
 
     def best(self, top: int, seconds: float) -> tuple[list[Found], None]:
         selection = self._selection(self.decoder)
+        self.together = []
         advance(selection, self.sample)
         while width := int(selection.state[WIDTH]):
-            self._lead(selection, width, seconds)
+            if (leader := self._lead(selection, width, seconds)) and width == 2:
+                self.together.append(tuple(self.order[list(leader)].tolist()))
             advance(selection, self.sample)
         self.is_full = bool(selection.state[FULL])
         chosen = selection.columns[: selection.state[CHOSEN]]
         return [self._found(self.order[chosen].tolist(), np.arange(self.rows))], None
 
-    def _lead(self, selection: Selection, width: int, seconds: float) -> None:
-        """Run the search that `selection` asks for, and put its best set on the leader board."""
+    def _lead(self, selection: Selection, width: int, seconds: float) -> tuple[int, ...]:
+        """Run the search that `selection` asks for, and put its best set, if any, on the leader board."""
         positions, state = np.arange(len(self.order)), selection.state
         parts = self._search_all(
             self._conditioned(selection),
@@ -146,10 +151,12 @@ class Steps(_Conditioning):
             for columns, value, priority in part
         ]
         leaders = selection.search.leaders
-        leaders.scores[0, 0] = -math.inf
-        if found:
-            best = min(found, key=cmp_to_key(compare))
-            leaders.scores[0, 0], leaders.sets[0, 0, :width] = best.value, best.columns
+        if not found:
+            leaders.scores[0, 0] = -math.inf
+            return ()
+        best = min(found, key=cmp_to_key(compare))
+        leaders.scores[0, 0], leaders.sets[0, 0, :width] = best.value, best.columns
+        return best.columns
 
     def _count_reaching(self, best: Found, samples: Iterable[Permuted]) -> int:
         selection, reached = self._selection(self.decoder), 0

@@ -51,9 +51,12 @@ class Searcher(ABC):
         Whether there are neither strata nor missing values, so that the decoder's own kernel applies.
     ranks_by_tail
         Whether a merit is something other than the score.
+    together
+        The parts of the best set that were chosen at one stroke; None if any part may have been.
     """
 
     ranks_by_tail = False
+    together: list[tuple[int, ...]] | None = None
 
     def __init__(self, data: Dataset, seed: int, jobs: int, kinds: np.ndarray | int = 0) -> None:
         self.data, self.seed, self.jobs = data, seed, jobs

@@ -17,7 +17,7 @@ from salexp.decoders.compiled.association import (
     associate,
     association_scratch,
     evidence,
-    tests_for,
+    tests_apart,
 )
 from salexp.kernels.lanes import LANES, lane_array
 from salexp.tables.dataset import Dataset
@@ -26,29 +26,34 @@ from salexp.tables.strata import cells_of, in_mixed_strata
 _MOST_COLUMNS_IN_PARTS = 6  # in a larger set, only single columns and the whole are tested
 _MOST_CELLS = 1 << 19  # over all strata; a larger table is too sparse to show anything
 
+Part = tuple[int, ...]
+
 
 class Verdict(NamedTuple):
     """The test of one column."""
 
-    others: tuple[int, ...]  # the columns that it was tested given
+    others: Part  # the columns that it was tested given
     evidence: float  # -ln of its p-value, adjusted for the search; negative if that would be above 1
     is_supported: bool
 
 
-def verdicts(data: Dataset, columns: Sequence[int], alpha: float, largest_part: int) -> dict[int, Verdict]:
-    """Drop the weakest column until the rest pass. The search chose up to `largest_part` columns at once."""
-    # As in the stepwise search, single columns have half of alpha, unless there can be nothing else.
-    halving = math.log(min(largest_part, 2))
+def verdicts(
+    data: Dataset, columns: Sequence[int], alpha: float, searches: int, together: Sequence[Part] | None
+) -> dict[int, Verdict]:
+    """Drop the weakest column until the rest pass at the level `alpha`, which that many `searches` share.
+
+    `together` holds the parts that were chosen at one stroke, or is None if any may have been.
+    """
 
     @cache
-    def tested(part: tuple[int, ...], kept: tuple[int, ...]) -> float:
-        return adjusted_evidence(data, part, [column for column in kept if column not in part]) - halving
+    def tested(part: Part, kept: Part) -> float:
+        return adjusted_evidence(data, part, [other for other in kept if other not in part]) - math.log(
+            searches
+        )
 
     kept, found = tuple(columns), {}
     while kept:
-        most = min(largest_part, len(kept))
-        sizes = range(1, most + 1) if len(kept) <= _MOST_COLUMNS_IN_PARTS else {1, most}
-        parts = [part for size in sizes for part in combinations(kept, size)]
+        parts = _parts(kept, together)
         for column in kept:
             least = min(tested(part, kept) for part in parts if column in part)
             others = tuple(other for other in kept if other != column)
@@ -58,6 +63,24 @@ def verdicts(data: Dataset, columns: Sequence[int], alpha: float, largest_part: 
             break
         kept = found[weakest].others
     return found
+
+
+def _parts(kept: Part, together: Sequence[Part] | None) -> list[Part]:
+    if together is None and len(kept) <= _MOST_COLUMNS_IN_PARTS:
+        return [part for size in range(len(kept)) for part in combinations(kept, size + 1)]
+    whole = [kept] if together is None else together
+    return [*combinations(kept, 1), *(part for part in whole if set(part) <= set(kept))]
+
+
+def strongest_evidence(data: Dataset, columns: Part, searches: int, in_p: np.ndarray | None = None) -> float:
+    """-ln of Bonferroni's bound on the p-value for any signal, from a set or from its columns or pairs.
+
+    A large set's own table is too sparse to show its strength. Each size has half the level of the one below.
+    """
+    pairs = combinations(columns, 2) if len(columns) <= _MOST_COLUMNS_IN_PARTS else ()
+    parts = {columns, *pairs, *combinations(columns, 1)} - {()}
+    found = (adjusted_evidence(data, part, in_p=in_p) - len(part) * math.log(searches) for part in parts)
+    return max(found, default=-math.inf)
 
 
 def adjusted_evidence(
@@ -87,7 +110,8 @@ def evidence_of(data: Dataset, columns: Sequence[int], others: Sequence[int], in
     first_stratum = np.flatnonzero(np.diff(group_of, prepend=-1, append=-1))
 
     given, out = int(data.strata.max()) + 1, lane_array(RESULT_ROWS, np.float64)
-    tests, scratch = tests_for(given, len(in_p)), association_scratch(given, width)
+    apart, scratch = tests_apart(given, len(in_p)), association_scratch(height, width)
+    tests = 1 + apart + (len(first_stratum) > 2)
     for test in range(tests):
-        associate(table, height, width, first_stratum, test, scratch, out)
+        associate(table, height, width, first_stratum, apart, test, scratch, out)
     return evidence(out, tests, 0)

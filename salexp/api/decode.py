@@ -223,7 +223,9 @@ def _write_picture(best: Decoded, data: Dataset, out: Path) -> None:
 
     names = [data.names[column] for column in columns]
     symbols = [data.symbols[column][: data.observed[column]] for column in columns]
-    title = f"Found: {listed(names)}" if best.supported else "The best set, which luck would explain"
+    title = (
+        f"Found: {listed(names)}" if best.supported else "The best set, which shows no more than noise would"
+    )
     remark = f"The counts are summed over {listed(data.given)}, though the test is not." if data.given else ""
     figure = contingency_figure(counts_of(data, columns), names, symbols, data.class_names, title, remark)
     for suffix, content in render(figure).items():

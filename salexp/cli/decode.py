@@ -41,7 +41,7 @@ def _content(found: DecodedFiles) -> dict[str, Any]:
 
 def _summary(found: DecodedFiles) -> list[tuple[str, str]]:
     best, data = found.best, found.data
-    lines = [("found", ", ".join(best.supported) or "nothing that luck would not explain")]
+    lines = [("found", ", ".join(best.supported) or "nothing: no column adds more than noise would")]
     if unsupported := [name for name in best.subset if name not in best.supported]:
         verb = "adds" if len(unsupported) == 1 else "add"
         lines.append(

@@ -32,13 +32,13 @@ class Stepwise(CompiledDecoder):
 
     def work(self, size: SearchSize) -> Work:
         # A search for pairs given S, which ends most trials, outweighs the searches before it.
-        strata = min(size.alphabet ** min(size.k, MOST_COLUMNS), size.rows // (2 * size.alphabet**2) + 1)
+        strata = min(size.alphabet ** min(size.k, MOST_COLUMNS), size.rows // 4 + 1)
         return Work(
             size=size,
             tables=math.comb(size.d + 1, 2),
             counted_columns=2,
             strata=strata,
-            readings=8,
+            readings=16,
             idle_lanes=100,
             spare_bytes=_most_strata(size, 1, size.alphabet**2) * _stratum_bytes(size, size.alphabet**2),
             copies=3,
@@ -81,7 +81,7 @@ class Stepwise(CompiledDecoder):
 def _stratum_bytes(size: SearchSize, cells: int) -> int:
     """The scratch that each stratum takes, if the largest table of a pair has that many cells."""
     blocks = size.d // 64 + 1
-    return (blocks * (6 * size.alphabet - 4) + 4 * cells + 8) * BYTES_PER_WORD_OF_LANES
+    return (blocks * (6 * size.alphabet - 4) + 4 * cells + 10) * BYTES_PER_WORD_OF_LANES
 
 
 def _most_strata(size: SearchSize, given: int, cells: int, largest: int | None = None) -> int:

@@ -19,8 +19,8 @@ from salexp.kernels.lanes import LANES, Lanes, greater, lane_array, load, repeat
 MOST_COVARIED_CELLS = 64
 # Up to this many strata, of this many rows on average, an effect may also differ between them.
 MOST_STRATA_APART, FEWEST_ROWS_APART = 12, 10
-# The rows of a result: these hold test 0, and the ones after them test 1.
-EXCESS, VARIANCE, RESULT_ROWS = 0, 2, 4
+# The rows of a result: these hold test 0, and the ones after them the other two.
+EXCESS, VARIANCE, RESULT_ROWS = 0, 3, 6
 _TINY = 1e-60
 # The rows of scratch: for each stratum of a group, then the residuals and their covariances.
 _ROWS, _IN_P, _SPREAD, _SKEW, _PER_ROW, _PER_STRATUM = range(6)
@@ -32,9 +32,9 @@ def association_scratch(strata: int, cells: int) -> np.ndarray:
     return lane_array(_PER_STRATUM * strata + (covaried + 1) * (covaried + 2) // 2, np.float64)
 
 
-def tests_for(given: int, rows: int) -> int:
-    """How many tests suit `rows` in `given` strata: one of a common effect, and perhaps one of each apart."""
-    return 2 if 1 < given <= min(MOST_STRATA_APART, rows / FEWEST_ROWS_APART) else 1
+def tests_apart(given: int, rows: int) -> bool:
+    """Whether `rows` in `given` strata are enough to test each stratum apart."""
+    return 1 < given <= min(MOST_STRATA_APART, rows / FEWEST_ROWS_APART)
 
 
 @kernel
@@ -43,19 +43,21 @@ def associate(
     strata: int,
     cells: int,
     first_stratum: np.ndarray,
+    apart: bool,
     test: int,
     scratch: np.ndarray,
     out: np.ndarray,
 ) -> None:
     """Write to `out` the statistic of ``table[stratum, cell, class, lane]`` less its mean, and its variance.
 
-    Test 0 takes the groups that start at `first_stratum`, and test 1 each stratum as a group of its own.
+    Test 0 takes the groups that start at `first_stratum`. If `apart`, the next takes each stratum as a group.
+    If there are several groups, the last takes them all as one: a common effect has few degrees of freedom.
     """
     excess = variance = repeat(0.0)
     group = first = 0
     while first < strata:
         group += 1
-        end = group if test else first_stratum[group]
+        end = first_stratum[group] if test == 0 else group if test == 1 and apart else strata
         more, spread = _associate_group(table, cells, first, end, scratch)
         excess, variance, first = excess + more, variance + spread, end
     store(out, EXCESS + test, excess)

@@ -21,7 +21,7 @@ from salexp.decoders.compiled.association import (
     charge,
     evidence,
     evidence_bound,
-    tests_for,
+    tests_apart,
 )
 from salexp.decoders.compiled.scores import Score, bound, count_at, exact, x_log_x
 from salexp.kernels.calling import address_of, call
@@ -60,7 +60,7 @@ class Significance(NamedTuple):
 
     margins: Margins
     first_stratum: np.ndarray  # of each group of strata that share an effect, and one past the end
-    tests: int  # 2 to test each stratum apart as well
+    apart: bool  # each stratum is also tested apart
     widths: np.ndarray  # [block]: the symbols that a column is charged for at least; empty to charge none
     scratch: np.ndarray
     associate: int  # the address of that kernel
@@ -69,40 +69,42 @@ class Significance(NamedTuple):
 
     def screen(self, sample: Packed, table: np.ndarray, cells: int, prefix: np.ndarray, block: int) -> Lanes:
         _note_shape(self.margins, sample, cells, prefix, block)
-        for test in range(self.tests):
+        for test in range(_tests(self)):
             call(self.evaluate, (self, table, test))
             if len(self.widths):
                 size = self.widths[block]
                 for column in prefix:
                     size *= self.widths[sample.block_of[column]]
                 charge(self.margins.values, test, (size - 1) * (self.margins.shape[0] if test else 1))
-        return evidence_bound(self.margins.values, self.tests)
+        return evidence_bound(self.margins.values, _tests(self))
 
     def merit(self, table: np.ndarray, cells: int, lane: int) -> float:
-        return evidence(self.margins.values, self.tests, lane)
+        return evidence(self.margins.values, _tests(self), lane)
 
     def measure(self, cells: int, test: int) -> None:
         own = self.margins
         call(
             self.associate,
-            (own.table, own.shape[0], cells, self.first_stratum, test, self.scratch, own.values),
+            (own.table, own.shape[0], cells, self.first_stratum, self.apart, test, self.scratch, own.values),
         )
 
 
 def significance_for(
-    margins: Margins, given: int, rows: int, most_groups: int = 1, widths: Sequence[int] = ()
+    margins: Margins, given: int, rows: int, most_strata: int = 1, widths: Sequence[int] = ()
 ) -> Significance:
-    """For a sample whose `rows` are in `given` strata, which at first are one group."""
-    first_stratum = np.zeros(most_groups + 1, np.int64)
+    """For a sample whose `rows` are in `given` strata, as one group; splitting may make `most_strata`."""
+    first_stratum = np.zeros(most_strata + 2, np.int64)
     first_stratum[1] = given
-    scratch = association_scratch(given, len(margins.table) // LANES)
+    scratch = association_scratch(max(given, most_strata), len(margins.table) // LANES)
     judge = Significance(
         margins=margins,
         first_stratum=first_stratum,
-        tests=tests_for(given, rows),
+        apart=tests_apart(given, rows),
         widths=np.array(widths, np.int64),
         scratch=scratch,
-        associate=address_of(associate, margins.table, 0, 0, first_stratum, 0, scratch, margins.values),
+        associate=address_of(
+            associate, margins.table, 0, 0, first_stratum, False, 0, scratch, margins.values
+        ),
     )
     return judge._replace(evaluate=address_of(_evaluate, judge, margins.table, 0))
 
@@ -141,6 +143,11 @@ def complete_score_for(margins: Margins, score: Score, bounded: bool) -> Complet
 @method
 def measure(judge: Significance | CompleteScore, cells: int, test: int) -> None:
     """Write the result for the table in `judge.margins`, which has that many cells in each stratum."""
+
+
+@spliced
+def _tests(judge: Significance) -> int:
+    return 1 + judge.apart + (judge.first_stratum[1] < judge.margins.shape[0])
 
 
 @spliced
@@ -212,7 +219,7 @@ def _margin(margins: Margins, table: np.ndarray, kept: int, complete: int) -> in
                 # Single columns are counted as [symbol, stratum], and larger sets the other way round.
                 source = cell * strata + stratum if len(alphabets) == 1 else stratum * size + cell
                 for label in range(2):
-                    row = 2 * (stratum * cells + target) + label
+                    row = 2 * (stratum * cells + int(target)) + label
                     store(margins.table, row, load(margins.table, row) + load(table, 2 * source + label))
     return cells
 

@@ -24,7 +24,8 @@ from salexp.kernels.packed import Packed, alphabet_of, lane_of
 # The entries of `Selection.state`: the columns that the next search adds, or 0 at the end; the columns
 # chosen; the strata that they leave; the searches that have added any; and whether strata ran out.
 WIDTH, CHOSEN, STRATA, ROUNDS, FULL = range(5)
-_ROWS_A_CELL = 2  # with fewer, no pair is searched for
+# A search for pairs that leaves fewer rows a cell is run only if it is short: so many tables, over all strata.
+_ROWS_A_CELL, _FEW_TABLES = 2, 5e8
 
 
 class Selection(NamedTuple):
@@ -75,7 +76,7 @@ def selection_for(
     rows = planes * (sample.words + 2 * most_strata + 4)
     cells = most_strata * math.prod(largest_alphabets(sample, 2))
     margins = margins_for(2, cells, has_missing, builds_up=False)
-    judge = significance_for(margins, given, sample.n_p + sample.n_q, most_groups=most_strata + 1)
+    judge = significance_for(margins, given, sample.n_p + sample.n_q, most_strata)
     search = Search(
         score=judge,
         leaders=leaders_for(2),
@@ -147,7 +148,8 @@ def _can_take_pair(selection: Selection, sample: Packed) -> bool:
         groups += 1
     # The last block has the commonest alphabet. Pairs of small ones can be found among large ones.
     alphabet = alphabet_of(sample, len(sample.first_plane) - 2) - selection.search.score.margins.has_missing
-    return rows >= _ROWS_A_CELL * groups * min(alphabet, 3) ** 2
+    is_short = state[STRATA] * len(sample.block_of) ** 2 / 2 <= _FEW_TABLES
+    return rows >= _ROWS_A_CELL * (1 if is_short else groups) * min(alphabet, 3) ** 2
 
 
 @spliced
