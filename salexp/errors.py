@@ -44,6 +44,20 @@ class RunError(RuntimeError):
     """
 
 
+class DataWarning(UserWarning):
+    """Something in a user's table was left out or recoded, or limits what can be found in it.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> import salexp
+    >>> with warnings.catch_warnings(record=True, action="always", category=salexp.DataWarning) as caught:
+    ...     best = salexp.decode([[0, 5]], [[1, 5]], k=1)
+    >>> print(caught[0].message)
+    left out 1 (constant)
+    """
+
+
 def unknown(what: str, name: object, choices: Iterable[str]) -> InputError:
     """The error for a name that is not among `choices`, suggesting the nearest."""
     options = list(choices)
