@@ -3,6 +3,7 @@ from .analysis.decoded import Decoded as Decoded
 from .api.decode import decode as decode
 from .api.run import run as run
 from .api.selector import SalientSubsetSelector as SalientSubsetSelector
+from .errors import DataWarning as DataWarning
 from .errors import InputError as InputError
 from .errors import RunError as RunError
 from .models.model import Model as Model

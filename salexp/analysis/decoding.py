@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 ALPHA = 0.05  # the level for `supported`, where the decoder has none of its own
 LEAST_P = 1e-300
-_SETS_A_RUNNER_UP = 20  # how many to search for, since most may be variants of one another
+_LONG = 0.1  # seconds
 
 
 def decode_dataset(
@@ -39,7 +39,10 @@ def decode_dataset(
     seed: int = 0,
     jobs: int = 1,
 ) -> Decoded:
-    """Search `data`, whose columns are called `labels`. `permutations=None` runs a few seconds' worth."""
+    """Search `data`, whose columns all vary and are called `labels`.
+
+    `k=None` leaves the size of the set to the decoder, and `permutations=None` runs a few seconds' worth.
+    """
     seconds = checked_seconds(data, k, decoder)
     # Loading numba takes a moment, which a refused search is spared.
     from salexp.analysis.one_set import Steps
@@ -55,10 +58,12 @@ def decode_dataset(
     )
     searcher_of = partial(_searcher, searched, k, decoder, widths, seed, jobs)
     searcher = searcher_of(np.arange(len(data.names)))
-    (best, *others), ties = searcher.best(top, seconds)
+    # A long search keeps more sets than it lists, which may spare it a second one.
+    (best, *others), ties = searcher.best(_deep(top) if rank == "tail" and seconds > _LONG else top, seconds)
     near = cache(partial(stand_ins, searcher))
     if others and rank == "tail" and any(map(near, best.columns)):
-        others = _other_findings(best, near, searcher_of, len(data.names), top, seconds)
+        others = _other_findings([best, *others], near, searcher_of, len(data.names), top, seconds)
+    del others[top - 1 :]
 
     permutations, note = _permutations(
         data, decoder, permutations, each := _permutation_seconds(data, seconds)
@@ -133,21 +138,29 @@ def _searcher(
 
 
 def _other_findings(
-    best: "Found",
+    ranked: list["Found"],
     near: Callable[[int], dict[int, float]],
     searcher_of: Callable[[np.ndarray], "Searcher"],
     d: int,
     top: int,
     seconds: float,
 ) -> list["Found"]:
-    """The runners-up of a search without the best set's stand-ins, each listed once with its own."""
+    """The runners-up, each once for all its variants. If `ranked` has too few, search without stand-ins."""
     from salexp.analysis.stand_ins import distinct
 
+    best, *others = islice(distinct(ranked, near), top)
+    if len(others) == top - 1:
+        return others
     copies = {other for column in best.columns for other in near(column)}.difference(best.columns)
     kept = np.setdiff1d(np.arange(d), list(copies))
-    ranked, _ = searcher_of(kept).best(max(top, min(top * _SETS_A_RUNNER_UP, 1000)), seconds)
+    ranked, _ = searcher_of(kept).best(_deep(top), seconds)
     renumbered = (replace(found, columns=tuple(kept[list(found.columns)].tolist())) for found in ranked)
     return list(islice(distinct([best, *renumbered], near), 1, top))
+
+
+def _deep(top: int) -> int:
+    """How many sets to search for, since most may be variants of one another."""
+    return max(top, min(20 * top, 1000))
 
 
 def _permutation_seconds(data: Dataset, search_seconds: float) -> float:

@@ -57,6 +57,7 @@ def _fit_file(
     from salexp.tables.loading import load_labelled
 
     data = load_labelled(path, label=label, positive=positive, file_format=file_format, coding=coding)
+    data = data.varying()
     for note in data.notes:
         notices.info(note)
     return fit(data, k)

@@ -43,15 +43,19 @@ def checked_seconds(data: Dataset, k: int | None, decoder: Decoder) -> float:
     )
     decoder.check(size, way_out)
     work = decoder.work(size)
-    if given > 1:
+    if given > 1 and isinstance(decoder, ColumnwiseDecoder):
+        work = replace(work, strata=min(work.strata * given, size.rows), readings=16)
+    elif given > 1:
         # Each table is tested, with the covariances of its cells.
         cells = work.strata * size.alphabet**work.counted_columns
-        work = replace(work, strata=min(work.strata * given, size.rows), readings=6 + min(cells, 64) // 4)
+        work = replace(work, strata=work.strata * given, readings=6 + min(cells, 64) // 4)
     elif has_missing and isinstance(decoder, ExhaustiveDecoder):
         work = replace(work, readings=2 if decoder.scores_information else 40)
     check_memory(work.bytes(), f"d={size.d} columns{f' in {given} strata' if given > 1 else ''}", way_out)
     if isinstance(decoder, ExhaustiveDecoder) or not decoder.told_k:
         _check_largest_table(data, alphabets, k or 2, given, way_out)
+    elif given > 1:
+        _check_largest_table(data, alphabets, 2, given, "leave one of them out")
     in_python = isinstance(decoder, PythonDecoder) or (
         isinstance(decoder, ColumnwiseDecoder) and (given > 1 or has_missing)
     )

@@ -112,7 +112,10 @@ class Searcher(ABC):
             if not hasattr(own, "search"):
                 own.search = make()
             search_parts(own.search, sample, self.keys, span.start, span.stop)
-            return read(own.search)
+            result, leaders = read(own.search), own.search.leaders
+            # A set below a full board cannot be among the best of all parts.
+            np.maximum(leaders.floors, leaders.scores[:, -1], out=leaders.floors)
+            return result
 
         spans = self._spans(count_parts(sample, k), seconds)
         if k == 2:

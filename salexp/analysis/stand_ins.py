@@ -40,7 +40,7 @@ def stand_ins(searcher: Searcher, column: int) -> dict[int, float]:
 
 
 def likeness(tables: np.ndarray) -> np.ndarray:
-    """For ``tables[symbol, symbol, pair]``: the r² of the codes or, if it is more, Goodman and Kruskal's τ.
+    """For ``tables[symbol, symbol, pair]``: the r² of the codes or, if that is low, Goodman and Kruskal's τ.
 
     τ needs no order among the symbols. The lesser of its two directions is taken.
 
@@ -60,7 +60,8 @@ def likeness(tables: np.ndarray) -> np.ndarray:
         informed = ((laws**2).sum(axis=1 - axis) / (margin + tiny)).sum(axis=0)
         taus.append((informed - blind) / np.maximum(1 - blind, 1e-9))
     covariance = (laws * centred[0][:, None] * centred[1]).sum(axis=(0, 1))
-    return np.maximum(covariance**2 / (variances[0] * variances[1] + tiny), np.minimum(*taus)).clip(0, 1)
+    squared = covariance**2 / (variances[0] * variances[1] + tiny)
+    return np.where(squared >= NEAR_COPY, squared, np.minimum(*taus)).clip(0, 1)
 
 
 def distinct(ranked: Iterable[Found], near: Callable[[int], Iterable[int]]) -> Iterator[Found]:

@@ -15,7 +15,7 @@ from salexp.analysis.decoded import Decoded
 from salexp.analysis.decoding import decode_dataset
 from salexp.analysis.measures import counts_of, share_by_chance
 from salexp.decoders.base import Decoder
-from salexp.errors import InputError, notices
+from salexp.errors import DataWarning, InputError, notices
 from salexp.models.model import MAX_TABLE_CELLS
 from salexp.planning.groups import members_of
 from salexp.planning.schema import DECODER
@@ -121,7 +121,7 @@ def decode(
 
     Warns
     -----
-    UserWarning
+    DataWarning
         For anything left out or recoded, and for each other note.
 
     Raises
@@ -136,11 +136,18 @@ def decode(
     >>> import salexp
     >>> x, y = np.random.default_rng(0).integers(0, 2, (2, 200, 50))
     >>> x[:, 7] = x[:, 3]
-    >>> salexp.decode(x, y).subset
+    >>> salexp.decode(x, y, k=2).subset
     (3, 7)
-    >>> best = salexp.decode(x, y, k=3)
-    >>> len(best.subset), best.supported
-    (3, (3, 7))
+
+    Of all the rows of 8 bits, one class holds those in which bits 1 and 6 differ. k need not be given, and
+    if it is too large, the columns that add nothing are not supported:
+
+    >>> rows = np.indices([2] * 8).reshape(8, -1).T
+    >>> differ = rows[:, 1] != rows[:, 6]
+    >>> salexp.decode(rows[differ], rows[~differ]).subset
+    (1, 6)
+    >>> salexp.decode(rows[differ], rows[~differ], k=3).supported
+    (1, 6)
     """
     settings: Settings = {
         "k": k,
@@ -155,12 +162,12 @@ def decode(
         settings | {key: value for key, value in chosen.items() if value is not None}, ()
     )
     coding = {"bins": bins, "include": include, "exclude": exclude, "given": given, "missing": missing}
-    data = from_arrays(x, y, coding=Coding(**read(coding, _CODING_KEYS)))
+    data = from_arrays(x, y, coding=Coding(**read(coding, _CODING_KEYS))).varying()
     frame: Any = next((table for table in (x, y) if is_frame(table)), None)
     labels = data.positions if frame is None else frame.columns[list(data.positions)].tolist()
     best = decode_dataset(data, labels=labels, **options)
     for note in best.notes:
-        warnings.warn(note, stacklevel=2)
+        warnings.warn(note, DataWarning, stacklevel=2)
     return best
 
 
@@ -169,6 +176,7 @@ def decode_files(settings: Settings, folders: tuple[Path, ...] = ()) -> DecodedF
     files, options = read(settings, _FILE_KEYS), _search_options(settings, folders)
     check_folder(files["out"])
     data = _load(files, FileFormat(**read(settings, _FORMAT_KEYS)), Coding(**read(settings, _CODING_KEYS)))
+    data = data.varying()
     for note in data.notes:
         notices.info(note)
     best = decode_dataset(data, **options)

@@ -94,10 +94,6 @@ def code(
     summary = ColumnSummary(table, n_p, ordered, ends_run)
 
     candidates.leave_out(plink_columns(table.names), "PLINK's details of the person")
-    has_missing = summary.has_missing & ignores
-    is_constant = summary.distinct - has_missing < 2
-    candidates.is_included[is_constant] = False
-    candidates.leave_out(is_constant, "constant", "one value tells nothing")
     candidates.leave_out(summary.row_ids(), "row ids, or text that hardly repeats")
     if label is None:
         candidates.leave_out(summary.stray_labels(), "the label itself")
@@ -127,7 +123,7 @@ def code(
         positions=tuple(kept.tolist()),
         symbols=symbols,
         alphabets=alphabets[kept],
-        has_missing=has_missing[kept],
+        has_missing=summary.has_missing[kept] & ignores,
         given=tuple(table.names[column] for column in given),
         strata=strata,
         classes=classes,

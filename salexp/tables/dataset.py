@@ -8,12 +8,27 @@ import numpy as np
 
 from salexp._util.parameters import Index, Names, Within, convert, show
 from salexp.errors import InputError
+from salexp.tables.names import listed
 
 MAX_SYMBOLS = 255
 Missing = Literal["ignore", "symbol"]
 SEPARATOR_NAMES = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
 _SEPARATOR_SPELLINGS = SEPARATOR_NAMES | {"\\t": "\t", "bar": "|", "spaces": " ", "whitespace": " "}
 _DECIMAL_SPELLINGS = {".": ".", "point": ".", "dot": ".", "period": ".", ",": ",", "comma": ","}
+
+
+@dataclass(frozen=True, eq=False)
+class _Chosen(Sequence[tuple[str, ...]]):
+    """The symbols of some columns, still made only on demand."""
+
+    symbols: Sequence[tuple[str, ...]]
+    columns: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+    def __getitem__(self, index: int) -> tuple[str, ...]:  # type: ignore[override]
+        return self.symbols[int(self.columns[index])]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,14 +94,24 @@ class Dataset:
             return self
         return replace(
             self,
-            p=self.p[:, columns],
-            q=self.q[:, columns],
+            p=self.p.take(columns, axis=1),
+            q=self.q.take(columns, axis=1),
             names=tuple(self.names[column] for column in columns),
             positions=tuple(self.positions[column] for column in columns),
-            symbols=[self.symbols[column] for column in columns],
+            symbols=_Chosen(self.symbols, columns),
             alphabets=self.alphabets[columns],
             has_missing=self.has_missing[columns],
         )
+
+    def varying(self) -> "Dataset":
+        """Without its constant columns, which tell nothing but would fill a place in a set for free."""
+        constant = [self.names[column] for column in np.flatnonzero(self.observed < 2)]
+        if not constant:
+            return self
+        note = f"left out {listed(constant)} (constant)"
+        if len(constant) == len(self.names):
+            raise InputError("; ".join(["there is no column left to search", *self.notes, note]))
+        return replace(self.only(np.flatnonzero(self.observed > 1)), notes=(*self.notes, note))
 
     def is_complete(self, columns: Sequence[int]) -> np.ndarray:
         """For each row, whether it has a value in all of those columns."""

@@ -23,7 +23,7 @@ from tests import oracle
     ("name", "label", "k", "subset", "score", "ties"),
     [
         ("gametes_2way.tsv.gz", "class", 2, "P1,P2", 0.2662418378, 1),
-        ("gametes_2way_missing.tsv.gz", "Class", 2, "M0P0,M0P1", 0.2543717294, 1),
+        ("gametes_2way_missing.tsv.gz", "Class", 2, "M0P0,M0P1", 0.3108251258, 1),
         ("gametes_2way_mixed.tsv.gz", "Class", 2, "M0P0,M0P1", 0.1930230306, 1),
         ("monk1.tsv", "target", 3, "Head shape,Body shape,Jacket color", 0.6931471806, 1),
         ("promoters.tsv", "target", 3, "p-36,p-34,p-12", 0.6620543799, 1),
@@ -69,7 +69,8 @@ def test_two_files_are_coded_together(shell):
         ("a,a,y\n0,0,0\n1,1,1\n", "label=y k=1", "duplicate column names: a."),
         ("", "label=y k=1", "the file is empty"),
         ("a,y\n0,0\n1,1\n", "label=y k=2", "k=2 is more than the d=1 candidate"),
-        ("a,y\n0,0\n1,1\n", "label=y", "give k, the number of columns"),
+        ("a,y\n0,0\n1,1\n", "label=y decoder=mld", "decoder=mld must be told k"),
+        ("a,y\n0,0\n0,1\n", "label=y", "no column left to search"),
         ("a,y\n0,0\n1,1\n", "label=y k=1 decoder=bayes", "bayes needs the true model"),
     ],
 )
@@ -87,7 +88,12 @@ def test_names_and_paths_stay_text(shell):
 
 def test_a_search_too_large_is_refused():
     with pytest.raises(salexp.InputError, match=r"4\.16e\+14 sets.*greedy"):
-        salexp.decode(np.eye(4, 10_000, dtype=int), np.eye(4, 10_000, dtype=int), 4)
+        salexp.decode(np.zeros((4, 10_000), int), np.ones((4, 10_000), int), 4)
+
+
+def luck(cells):
+    """For 150 and 90 rows, with Williams's correction."""
+    return chi2.isf(0.001, cells - 1) / 2 * min(1 + (cells + 1) * (8 / 5 + 8 / 3 - 1) / 1440, 2 * math.log(2))
 
 
 @given(st.integers(0, 2**32), st.integers(1, 3), st.sampled_from([1, 2]))
@@ -96,7 +102,7 @@ def test_fair_ranking_agrees_with_brute_force(seed, k, jobs):
     alphabets = rng.integers(2, 6, 7)
     x, y = (rng.integers(0, alphabets, (n, 7)) for n in (150, 90))
     scores = oracle.all_scores("mld", x, y, k, alphabets)
-    tails = {s: -chi2.logsf(480 * score, alphabets[list(s)].prod() - 1) for s, score in scores.items()}
+    tails = {s: 240 * score - luck(alphabets[list(s)].prod()) for s, score in scores.items()}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(searching, "SPAN_SECONDS", 1e-6 if jobs == 2 else 1)
         for rank, merits in (("tail", tails), ("score", scores)):

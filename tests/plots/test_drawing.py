@@ -339,10 +339,19 @@ def test_the_plot_verb_redraws_with_the_saved_view(tmp_path):
 
 
 def test_contingency_bars_are_shares_of_each_class():
-    counts = np.array([[[1, 3], [0, 4]], [[50, 25], [0, 25]]])
-    figure = contingency_figure(counts, ["a", "b"], [["x", "y"]] * 2, ["cases", "controls"], "title")
+    counts = np.array([[1, 3, 0, 4], [50, 25, 0, 25]])
+    figure = contingency_figure(counts, ["a"], [list("wxyz")], ["cases", "controls"], "title")
     shares = [[bar.get_width() for bar in bars] for bars in figure.axes[0].containers]
     assert shares == [[12.5, 37.5, 50], [50, 25, 25]]
+    assert_nothing_is_clipped(figure)
+
+
+@pytest.mark.parametrize("name", ["a", "$\\nonsense{$ and a name that is far too long for the axis " * 2])
+def test_a_pair_is_a_grid_of_each_cells_share_of_cases(name):
+    counts = np.array([[[1, 30], [0, 4]], [[3, 10], [0, 36]]])
+    figure = contingency_figure(counts, [name, name], [["x", name]] * 2, ["case", name], name, name)
+    cells = [text.get_text() for text in figure.axes[0].texts]
+    assert cells == ["25%", "1 of 4", "75%", "30 of 40", "no rows", "10%", "4 of 40"]
     assert_nothing_is_clipped(figure)
 
 

@@ -80,9 +80,10 @@ def test_only_measurements_are_cut():
 @pytest.mark.parametrize(
     ("name", "values"),
     [
-        ("a", np.random.default_rng(0).permutation(40) + 1000),
+        ("a", np.arange(40)[::-1] * 10),
+        ("a", [*range(0, 40, 2), *range(1, 40, 2)]),
         ("a", [*range(20), *range(20)]),
-        ("a", np.arange(40) ** 2),
+        ("a", np.sort(np.random.default_rng(0).choice(60, 40, replace=False))),
         ("a", [f"s{min(row, 38)}" for row in range(40)]),
         ("patientId", np.random.default_rng(0).choice(10**6, 40, replace=False)),
         ("id", ["u", "v", "w", "x"]),
@@ -94,6 +95,36 @@ def test_row_ids_are_left_out_unless_included(name, values):
     assert (data.names, data.positions) == (("x",), (1,))
     assert data.notes[0].startswith(f"left out {name} (row ids")
     assert coded(columns, include=(name,)).alphabets[0] == len(set(values))
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "is_doubted"),
+    [
+        ("a", np.random.default_rng(0).permutation(40) + 1000, False),
+        ("glycaemic_index", np.random.default_rng(0).choice(200, 40, replace=False), False),
+        ("income", np.sort(np.random.default_rng(0).choice(10**5, 40, replace=False)), True),
+    ],
+)
+def test_what_a_predictor_could_be_is_no_row_id(name, values, is_doubted):
+    data = coded({name: values})
+    assert data.alphabets.tolist() == [3]
+    assert any("if that is an id" in note for note in data.notes) == is_doubted
+
+
+def test_given_names_stay_apart_and_given_measurements_are_cut_finely():
+    random = np.random.default_rng(0)
+    columns = {"pair": np.arange(400) % 200, "age": random.normal(size=400), "x": np.arange(400) % 2}
+    assert coded(columns, given=("pair",)).strata.tolist() == columns["pair"].tolist()
+    data = coded(columns, given=("AGE",), exclude=("pair",))
+    assert (data.names, data.given) == (("x",), ("age",))
+    assert data.strata.tolist() == pd.qcut(columns["age"], 20, labels=False).tolist()
+
+
+def test_rows_that_lack_a_given_value_are_dropped_unless_it_is_a_symbol():
+    columns = {"sex": ["f", None, "m"] * 4, "x": np.arange(12) % 2}
+    data = coded(columns, given=("sex",))
+    assert (len(data.p), data.strata.tolist()) == (4, [0, 1] * 4) and "dropped 4 rows" in data.notes[0]
+    assert coded(columns, given=("sex",), missing="symbol").strata.tolist() == [0, 2, 1] * 4
 
 
 def test_a_column_has_at_most_255_symbols():

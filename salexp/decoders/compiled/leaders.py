@@ -60,7 +60,7 @@ def leaders_for(
         wanted=wanted,
         sizes=np.array(sizes, np.int64),
         widths=np.array(widths, np.int64),
-        scores=np.empty((boards, ranks)),
+        scores=np.full((boards, ranks), -math.inf),
         priorities=np.empty((boards, ranks), np.uint64),
         sets=np.zeros((boards, ranks, k), np.int64),
         ties=np.empty(boards, np.int64),
