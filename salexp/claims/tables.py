@@ -99,7 +99,7 @@ def agreement(cells: list[Cell]) -> Rows:
         trials = pairs[point][0].stop.max_trials
         differ = sum(len({redraw(c, i, halt).decoded for c in pairs[point]}) > 1 for i in range(trials))
         found[point] = Counts(trials=trials, errors=differ).columns(0)
-        del found[point]["mean_overlap"]
+        del found[point]["mean_overlap"], found[point]["mean_false"]
     return [
         {"path": path, "method": Plain.name, "family.delta": gap, "n": n, **found[gap, n]}
         for path, points in paths.items()
