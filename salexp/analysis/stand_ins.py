@@ -1,5 +1,6 @@
 """Near-copies of a column, such as SNPs in strong linkage disequilibrium."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
@@ -66,8 +67,11 @@ def likeness(tables: np.ndarray) -> np.ndarray:
 
 def distinct(ranked: Iterable[Found], near: Callable[[int], Iterable[int]]) -> Iterator[Found]:
     """The sets that are not an earlier one with stand-ins in the place of some of its columns."""
-    earlier: list[list[set[int]]] = []
+    earlier: dict[int, list[list[set[int]]]] = defaultdict(list)  # by what can fill a set's first place
     for found in ranked:
-        if not any(all(not places.isdisjoint(found.columns) for places in other) for other in earlier):
-            earlier.append([{column, *near(column)} for column in found.columns])
+        similar = (other for column in found.columns for other in earlier[column])
+        if not any(all(not place.isdisjoint(found.columns) for place in other) for other in similar):
+            places = [{column, *near(column)} for column in found.columns]
+            for column in places[0]:
+                earlier[column].append(places)
             yield found

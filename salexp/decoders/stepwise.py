@@ -42,6 +42,8 @@ class Stepwise(CompiledDecoder):
             idle_lanes=100,
             spare_bytes=_most_strata(size, 1, size.alphabet**2) * _stratum_bytes(size, size.alphabet**2),
             copies=3,
+            # Where only counts are drawn, the rows are written out and packed again.
+            bytes_per_column=size.unpacked_column_bytes if size.k == 1 else 16,
         )
 
     def check(self, size: SearchSize, way_out: str) -> None:

@@ -28,6 +28,8 @@ CELLS = [
     cell_of(tree(1000, 200), 100, "tree"),
     cell_of(tree(300, 3), 10_000, "marginal"),
     cell_of(product(2000, 10), 3000, "greedy"),
+    cell_of(product(300, 3, alphabet=3), 2000, "stepwise"),
+    cell_of(product(1000, 1), 2000, "stepwise"),
     replace(cell_of(product(3000, 1), 500, "mld"), decoder=PLUGIN),
     cell_of(product(10, 1), 800, "bayes", method="exact"),
     cell_of(random(10, 1, alphabet=3), 35, "esd", method="exact"),

@@ -39,9 +39,9 @@ def is_record(node):
 
 
 def is_compiled(node):
-    """Whether `node` is a compiled function, or a record whose `decode` method kernels call."""
+    """Whether `node` is a compiled function, or a record whose methods kernels call."""
     if is_record(node):
-        return any(getattr(member, "name", None) == "decode" for member in node.body)
+        return any(getattr(member, "name", None) in ("decode", "screen") for member in node.body)
     return any(DECORATORS.intersection(names_in(mark)) for mark in getattr(node, "decorator_list", []))
 
 

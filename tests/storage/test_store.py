@@ -77,7 +77,7 @@ def test_an_edited_plug_in_is_run_afresh(shell):
     ("body", "status", "cause"),
     [
         ("return 1 / 0", 2, "ZeroDivisionError"),
-        ("return [0, 0]", 2, "k=1 different"),
+        ("return [0, 0]", 2, "different column numbers"),
         ("__import__('os')._exit(3)", 1, "died"),
     ],
 )

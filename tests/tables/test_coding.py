@@ -53,7 +53,7 @@ def test_cuts_agree_with_pandas(seed, rows, bins):
 def test_ranges_are_named_and_stray_text_is_reported():
     data = coded({"x": [*(np.arange(12) + 0.5), "<0.1", None]})
     assert data.symbols[0] == ("≤ 3.5", "(3.5, 7.5]", "> 7.5", "<0.1", "missing")
-    assert [note.split()[0] for note in data.notes] == ["cut", "a", "text"]
+    assert [note.split()[0] for note in data.notes] == ["cut", "ignored", "text"]
 
 
 @pytest.mark.parametrize("sign", [1, -1])

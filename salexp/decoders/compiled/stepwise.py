@@ -24,7 +24,7 @@ from salexp.kernels.packed import Packed, alphabet_of, lane_of
 # The entries of `Selection.state`: the columns that the next search adds, or 0 at the end; the columns
 # chosen; the strata that they leave; the searches that have added any; and whether strata ran out.
 WIDTH, CHOSEN, STRATA, ROUNDS, FULL = range(5)
-# A search for pairs that leaves fewer rows a cell is run only if it is short: so many tables, over all strata.
+# With fewer rows a cell, pairs are searched only if that is quick: so many tables, over all strata.
 _ROWS_A_CELL, _FEW_TABLES = 2, 5e8
 
 
