@@ -56,7 +56,7 @@ def run(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> "pd.DataFr
         decoder : str or dict, default ["esd", "mld"]
         n, d, k : int
             Rows in each class, columns and salient columns. With no n, a range over which the error falls.
-        method : {"plain", "exact", "importance"}
+        method : {"plain", "exact", "importance", "conditional"}
         stop : dict
             With ``max_errors``, ``max_trials`` or ``relative_error``.
         seed : int, default 0

@@ -17,7 +17,7 @@ from salexp.errors import InputError, PluginError
 from salexp.estimators.base import Columns, Method
 from salexp.estimators.cell import Cell, Problem, Stop
 from salexp.estimators.costs import MAX_ROWS
-from salexp.estimators.crossing import RUNG, Crossing, CrossingSearch, Side, side_of
+from salexp.estimators.crossing import RUNG, Crossing, CrossingSearch, Side, by_sampling_error, side_of
 from salexp.estimators.registry import METHODS, applies, best_method, check_method
 from salexp.execution.backends import BACKEND
 from salexp.execution.engine import Engine
@@ -41,6 +41,8 @@ KEYS = {"target": TARGET, **{key: CELL_KEYS[key] for key in ("d", "k", "ratio", 
 LOOK_TAIL = 0.004
 FIRST_ERRORS, FEWEST_ERRORS, MOST_ERRORS = 10, 40, 1600
 COMFORTABLE_SECONDS, LONGEST_SECONDS = 6, 150  # for one n, by the cost model
+LOOKS_NEAR_ANSWER, PATIENCE_SECONDS = 5, 60  # past which a search does without simulation if it can
+BOUND_ERRORS = 100  # bounds lie far apart, so their crossings need not be sharper than so many errors give
 ROUNDING_ONLY = 1e24  # laws that need more rows than this differ by rounding error
 
 
@@ -82,6 +84,7 @@ class _Question:
         self.decoder = decoder_of(self.member)
         self.ratio = self.choice["ratio"]
         self.rates: dict[int, Columns] = {}
+        self.is_hurried = False
         if self._method(1).lacks(self._problem(1)):
             check_method(self._method(1), self._problem(1))
 
@@ -122,19 +125,22 @@ class _Question:
         none_will_do = f"no n up to max_n={show(most)} will do"
         if least > most:
             return {"note": f"{none_will_do}: every decoder needs at least n={show(least)}"}
+        self.is_hurried = self._search_seconds(min(guess, most)) > PATIENCE_SECONDS
         self._check_cost(min(guess, most))
         horizon = self._horizon(guess)
         search = CrossingSearch(
             target=self.target,
             errors=self._affordable_errors,
-            measure=self._measure,
+            measure=lambda n: by_sampling_error(self._rate(n), LOOK_TAIL),
             is_exact=lambda n: self._method(n).is_exact,
             can_check=lambda n: self._can_check(n, guess),
-            rates=self.rates,
         )
         crossing = search.find(least=least, guess=guess, most=most, horizon=horizon)
-        last, dip = max(self.rates), search.dip
+        last, dip = max(search.rates), search.dip
         notes = [self._dip_note(dip)] if dip else []
+        if crossing and self._method(crossing.n).is_approximate(self._problem(crossing.n)):
+            crossing = self._between_bounds(search, crossing, least, most)
+        notes += self._method_notes(crossing.n if crossing else last)
         if crossing is None:
             hopeless = ", and more rows cannot help, as η ≤ 0" if assumptions(self.model).A2 is False else ""
             error = self.rates[last].get("p_error", math.nan)
@@ -145,8 +151,28 @@ class _Question:
                 notes.append(
                     f"past n={last} the error was not checked, and no bound keeps it under the target"
                 )
-            found = {**crossing._asdict(), "method": self._methods_used(crossing.n_low - 1, crossing.n_high)}
+            found = {
+                **crossing._asdict(),
+                "method": self._methods_used(crossing.n_low - 1, crossing.n_high or last),
+            }
         return found | {"n_dip": dip, "n_checked": last, "note": "; ".join(notes) or None}
+
+    def _between_bounds(self, search: CrossingSearch, found: Crossing, least: int, most: int) -> Crossing:
+        """The crossing of an approximate rate, between those of its lower and its upper bound."""
+        rates = {n: self.rates[n] for n in search.rates}
+        search = replace(search, measure=self._rate, rates=rates, errors=lambda n: BOUND_ERRORS)
+        bounded = search.find(least=least, guess=max(rates), most=most, horizon=0)
+        if bounded is None:
+            return found._replace(n_low=least, n_high=None)
+        return found._replace(n_low=min(bounded.n_low, found.n), n_high=max(bounded.n_high or 0, found.n))
+
+    def _method_notes(self, n: int) -> list[str]:
+        method, notes = self._method(n), []
+        if self.options["method"] == AUTO and method.takes_any_d and not method.is_exact:
+            notes.append(f"simulation would take over a minute, so this is by method={method.name}")
+        if method.is_approximate(self._problem(n)):
+            notes.append("n rests on an approximate error, and n_low and n_high on true bounds on it")
+        return notes
 
     def _horizon(self, guess: int) -> float:
         """The n past which the error will not climb: by the upper bound, or as rare cells have filled."""
@@ -170,7 +196,9 @@ class _Question:
 
     def _method(self, n: int) -> Method:
         given = self.options["method"]
-        return best_method(self._problem(n), self.target) if given == AUTO else METHODS[given]
+        return (
+            best_method(self._problem(n), self.target, self.is_hurried) if given == AUTO else METHODS[given]
+        )
 
     def _cell(self, n: int) -> Cell:
         return cell_at(self.curve, n, self.member, self.choice | {"method": self._method(n).name})
@@ -180,6 +208,11 @@ class _Question:
         method = self._method(n)
         trials = max(1, errors * method.trials_per_error(self.target))
         return trials * method.seconds_per_trial(self._problem(n))
+
+    def _search_seconds(self, n: int) -> float:
+        """The time for a whole search whose answer is near n, at its least precise; none if it cannot run."""
+        can_run = applies(self._method(n), self._problem(n))
+        return LOOKS_NEAR_ANSWER * self._seconds(n, FEWEST_ERRORS) if can_run else 0
 
     def _can_check(self, n: int, guess: int) -> bool:
         """A check may cost what an n near the answer does, or more if a bound will end the checks."""
@@ -191,7 +224,7 @@ class _Question:
         check_method(self._method(n), self._problem(n))
         seconds = self._seconds(n, FEWEST_ERRORS)
         if self.options["stop.max_errors"] == AUTO and seconds > LONGEST_SECONDS:
-            hours = seconds * 5 / 3600
+            hours = seconds * LOOKS_NEAR_ANSWER / 3600
             raise InputError(
                 f"it would take about {hours:.2g} core-hours; stop.max_errors={FEWEST_ERRORS} runs it anyway"
             )
@@ -202,6 +235,11 @@ class _Question:
             return self.options["stop.max_errors"]
         affordable = FEWEST_ERRORS * COMFORTABLE_SECONDS / self._seconds(n, FEWEST_ERRORS)
         return int(min(max(affordable, FEWEST_ERRORS), MOST_ERRORS))
+
+    def _rate(self, n: int) -> Columns:
+        if n not in self.rates:
+            self.rates[n] = self._measure(n)
+        return self.rates[n]
 
     def _measure(self, n: int) -> Columns:
         """Triple the trials until the rate is clearly on one side, so that they gather near the answer."""
@@ -218,6 +256,7 @@ class _Question:
             )
             self.engine.finish([job], self.progress)
             rate = job.tally.columns(self.model.k, LOOK_TAIL)
-            if side_of(rate, self.target) is not Side.UNSURE or errors == most_errors:
+            side = side_of(by_sampling_error(rate, LOOK_TAIL), self.target)
+            if side is not Side.UNSURE or errors == most_errors:
                 return rate
             errors = min(3 * errors, most_errors)

@@ -85,6 +85,10 @@ class Method(ABC, Generic[Kept]):
     def lacks(self, problem: Problem) -> str | None:
         """Why it does not apply, in words that follow its name; None if it applies."""
 
+    def is_approximate(self, problem: Problem) -> bool:
+        """Whether its estimate has a bias, so that its interval is a lower and an upper bound."""
+        return False
+
     @abstractmethod
     def check_size(self, problem: Problem, way_out: str) -> None:
         """Refuse a problem that it applies to but that is too large, with `way_out` as the advice."""
@@ -104,6 +108,10 @@ class Method(ABC, Generic[Kept]):
     @abstractmethod
     def default_trials(self, problem: Problem) -> int:
         """What `stop.max_trials=auto` stands for."""
+
+    def default_relative_error(self, problem: Problem) -> float:
+        """What `stop.relative_error=auto` stands for."""
+        return 0.05
 
     @abstractmethod
     def advance(self, cell: Cell, first: int, count: int, so_far: Kept, halt: np.ndarray) -> Outcome:

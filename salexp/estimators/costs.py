@@ -47,10 +47,14 @@ def trial_bytes(problem: Problem) -> int:
     return problem.decoder.work(size).bytes(across_trials(problem)) + nodes + coins
 
 
-def check_simulation(problem: Problem, bytes_for: Callable[[Problem], int], way_out: str) -> None:
-    """Refuse a problem whose trials cannot be drawn and decoded."""
+def check_rows(problem: Problem) -> None:
     if (rows := max(problem.n, problem.n_q)) > MAX_ROWS:
         raise InputError(f"{show(rows)} rows in a class are past the limit of {MAX_ROWS:.0e}; lower n")
+
+
+def check_simulation(problem: Problem, bytes_for: Callable[[Problem], int], way_out: str) -> None:
+    """Refuse a problem whose trials cannot be drawn and decoded."""
+    check_rows(problem)
     problem.decoder.check(_search_size(problem), way_out)
     check_memory(bytes_for(problem), f"{problem.rows} rows of d={show(problem.model.d)} columns", way_out)
 

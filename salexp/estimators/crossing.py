@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salexp.estimators.base import Columns
+from salexp.estimators.base import Columns, rate_columns
+from salexp.estimators.intervals import log_normal
 
 # Between two rungs this far apart, a hump such as n·e^(−n) can rise only 1.5% above both.
 RUNG = 1.4
@@ -33,10 +34,18 @@ def side_of(rate: Columns, target: float) -> Side:
     return Side.BELOW if rate.get("ci_high", 1) <= target else Side.UNSURE
 
 
+def by_sampling_error(rate: Columns, tail: float) -> Columns:
+    """An approximate rate with the interval that it would have if it were unbiased; any other as it is."""
+    if rate.get("status") != "approximate":
+        return rate
+    log_rate = rate["log10_p_error"] * math.log(10)
+    return rate | rate_columns(log_rate, *log_normal(log_rate, rate["relative_error"], tail))
+
+
 class Crossing(NamedTuple):
     n: int
     n_low: int  # just past the last n clearly above the target
-    n_high: int  # from which every n tried was clearly below it
+    n_high: int | None  # from which every n tried was clearly below it, if there is one
 
 
 @dataclass(kw_only=True)

@@ -1,8 +1,8 @@
 """`method=importance`: weighted trials, for errors too rare to wait for. `weighing` draws them."""
 
 import math
-from dataclasses import dataclass, replace
-from typing import ClassVar, NamedTuple, Self
+from dataclasses import dataclass
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -10,8 +10,9 @@ from salexp._util.parameters import show
 from salexp.bounds.exponents import MAX_MINIMISER_CELLS
 from salexp.decoders.costs import round_budget
 from salexp.decoders.exhaustive import DivergenceDecoder
-from salexp.estimators.base import TAIL, Columns, Method, Tally, rate_columns
-from salexp.estimators.cell import Cell, Problem, Stop
+from salexp.estimators.base import TAIL, Columns, Method, rate_columns
+from salexp.estimators.batches import MAX_RELATIVE_ERROR, MAX_WEIGHT_SHARE, UNRESOLVED, Batched, Batches
+from salexp.estimators.cell import Cell, Problem
 from salexp.estimators.costs import check_simulation, trial_bytes, trial_seconds
 from salexp.estimators.intervals import log_normal
 
@@ -20,59 +21,28 @@ BATCH = 2048
 MAX_IMPORTANCE_ROWS = 100_000
 # For each cell of S: the tables of a pilot round, and a batch's chances under up to 112 components.
 BYTES_PER_CELL = 7 << 20
-# Short of these, a few trials carry the weight and their spread cannot be trusted.
 MIN_WEIGHTED_ERRORS = 200
-MAX_WEIGHT_SHARE = 0.05
-MAX_RELATIVE_ERROR = 0.3
 # Above this error, plain trials are quicker.
 PREFERRED_BELOW = 2e-3
 
 
-class Batches(NamedTuple):
-    """A run of trials, with a tally for each batch."""
-
-    tallies: list["Weights"]
-
-    @property
-    def trials(self) -> int:
-        return sum(tally.trials for tally in self.tallies)
-
-
 @dataclass(frozen=True, kw_only=True)
-class Weights(Tally[Batches]):
+class Weights(Batched):
     """Sums over trials, in units of the largest weight."""
+
+    batch = BATCH
 
     errors: int = 0  # trials with a positive weight
     log_largest: float = 0.0
     total: float = 0.0
     squares: float = 0.0
     missed: float = 0.0  # the weights, times the salient columns missed
-    best_before: float = 1.0  # the least relative error at which an earlier batch could have stopped
 
     @property
     def relative_error(self) -> float:
-        """The standard error over the estimate, or 1 while a few weights dominate."""
         if self.errors < MIN_WEIGHTED_ERRORS or self.total * MAX_WEIGHT_SHARE < 1:
             return 1.0
         return math.sqrt(max(0.0, self.squares / self.total**2 - 1 / self.trials))
-
-    def done(self, stop: Stop) -> bool:
-        return self.trials >= stop.max_trials or self.relative_error <= (stop.relative_error or -1)
-
-    def within(self, stop: Stop) -> bool:
-        whole = self.trials == stop.max_trials or (self.trials < stop.max_trials and self.trials % BATCH == 0)
-        return whole and self.best_before > (stop.relative_error or -1)
-
-    def trials_left(self, stop: Stop) -> float:
-        growth = min((self.relative_error / (stop.relative_error or 1e-9)) ** 2 - 1, 3)
-        return min(stop.max_trials - self.trials, max(self.trials * growth, BATCH))
-
-    def extended(self, outcome: Batches, stop: Stop) -> "Weights":
-        tally: Weights = self
-        for batch in outcome.tallies:
-            if not tally.done(stop):
-                tally = replace(tally + batch, best_before=min(tally.best_before, tally.relative_error))
-        return tally
 
     def __add__(self, other: Self) -> Self:
         parts = [part for part in (self, other) if part.errors]
@@ -151,4 +121,4 @@ class Importance(Method[Weights]):
     def advice(self, cell: Cell, tally: Weights) -> str | None:
         if tally.relative_error <= MAX_RELATIVE_ERROR:
             return None
-        return "a few trials carry the weight in {count} unresolved cells; raise stop.max_trials"
+        return UNRESOLVED

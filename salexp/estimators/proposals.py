@@ -14,12 +14,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salexp._util.numerics import log_comb, on_grid
+from salexp._util.numerics import log_comb
 from salexp.bounds.exponents import minimisers
 from salexp.bounds.floors import mld_floor
 from salexp.bounds.rivals import overlaps, split_table
 from salexp.decoders.exhaustive import DivergenceDecoder
 from salexp.decoders.mld import Mld
+from salexp.estimators.tilts import LEAST_SHARE, as_laws, for_rows, towards
 from salexp.kernels.compiling import inline, kernel
 from salexp.models.caching import by_laws, by_table, cached
 from salexp.models.divergences import js
@@ -29,8 +30,6 @@ from salexp.models.model import Model, rounded
 # not at the minimiser itself. With 0 in both, the true law is in the mixture and every weight is bounded.
 SALIENT_STEPS = (0, 0.35, 0.7, 1, 1.3, 1.6, 2)
 RIVAL_STEPS = (0.4, 0.7, 1, 1.3)
-LEAST_SHARE = 1e-12
-EMPTY_SHARE = 0.01
 
 
 class Draw(NamedTuple):
@@ -57,7 +56,7 @@ class Rival:
 
     def draw(self, rng: np.random.Generator, components: np.ndarray, rows: np.ndarray) -> Draw:
         """One trial from each of `components`, with `rows` in each class."""
-        salient, noise = _for_rows(self.salient, rows), _for_rows(self.noise, rows)
+        salient, noise = for_rows(self.salient, rows), for_rows(self.noise, rows)
         own = rng.multinomial(rows, salient[components]).reshape(-1, *noise.shape[1:])
         other = rng.multinomial(own.sum(axis=3), noise[components])
         log_spread = np.empty(len(own))
@@ -71,9 +70,7 @@ class Rival:
     def log_ratios(self, own: np.ndarray, other: np.ndarray, log_spread: np.ndarray) -> np.ndarray:
         """ln of each component's chance of these tables over the true chance, as [trial, component]."""
         rows = own[0].sum(axis=(1, 2))
-        laws = np.hstack(
-            [_for_rows(side, rows).reshape(len(side), -1) for side in (self.salient, self.noise)]
-        )
+        laws = np.hstack([for_rows(side, rows).reshape(len(side), -1) for side in (self.salient, self.noise)])
         logs = np.log(np.maximum(laws, 1e-300))
         counts = np.column_stack([own.reshape(len(own), -1), other.reshape(len(own), -1), log_spread])
         return counts @ np.column_stack([logs - logs[0], self.spread]).T
@@ -114,42 +111,22 @@ def _rival(model: Model, decoder: DivergenceDecoder, kept: tuple[int, ...], alik
     own, noise = rounded(split).reshape(2, -1), np.broadcast_to(rounded(cell_law), split.shape)
 
     def salient_steps(laws: np.ndarray) -> list[np.ndarray]:
-        return [_towards(own, laws.sum(axis=3).reshape(2, -1), step) for step in SALIENT_STEPS]
+        return [towards(own, laws.sum(axis=3).reshape(2, -1), step) for step in SALIENT_STEPS]
 
     def rival_steps(laws: np.ndarray) -> list[np.ndarray]:
-        given_shared = _normalised(laws.sum(axis=2) + LEAST_SHARE * noise)
-        return [_towards(noise, given_shared, step) for step in RIVAL_STEPS]
+        given_shared = as_laws(laws.sum(axis=2) + LEAST_SHARE * noise)
+        return [towards(noise, given_shared, step) for step in RIVAL_STEPS]
 
-    components = [(_normalised(own), _normalised(noise), False)]
+    components = [(as_laws(own), as_laws(noise), False)]
     # At its floor, mld's rival wins equally cheaply in every direction; with faint signals, nearly so do the
     # others'. Above its floor it needs rare symbols, and has separate minima as the others do.
     nearest = minimisers(model, Mld(), kept)[0]
-    components += product(salient_steps(nearest.laws), [_normalised(noise)], (True, False))
+    components += product(salient_steps(nearest.laws), [as_laws(noise)], (True, False))
     if not (decoder.scores_information and nearest.cost <= 1.001 * mld_floor(split)):
         for minimiser in minimisers(model, decoder, kept):
             components += product(salient_steps(minimiser.laws), rival_steps(minimiser.laws), [False])
     salient, noise_laws, spread = map(np.array, zip(*components, strict=True))
     return Rival(kept=len(kept), alike=alike, salient=salient, noise=noise_laws, spread=spread)
-
-
-def _towards(law: np.ndarray, target: np.ndarray, step: float | np.ndarray) -> np.ndarray:
-    """A step along the line between square roots, on which sampling noise is the same everywhere."""
-    moved = np.maximum(np.sqrt(law) + step * on_grid(np.sqrt(target) - np.sqrt(law)), 0) ** 2
-    return _normalised(np.where(law > 0, np.maximum(moved, LEAST_SHARE * law), 0))
-
-
-def _for_rows(components: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """`components` for unequal classes, where the smaller class strays further and the larger one less."""
-    if rows[0] == rows[1]:
-        return components
-    truth, steps = components[0], 2 * rows[::-1] / rows.sum()
-    moved = _towards(truth, components, steps.reshape(2, *[1] * (truth.ndim - 1)))
-    # Half of the way to an empty cell gains nothing.
-    return _normalised(np.where(components < EMPTY_SHARE * truth, components, moved))
-
-
-def _normalised(laws: np.ndarray) -> np.ndarray:
-    return laws / laws.sum(axis=-1, keepdims=True)
 
 
 def _strength(own: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ _CLASSES = by_name(
     "salexp.estimators.plain:Plain",
     "salexp.estimators.exact:Exact",
     "salexp.estimators.importance:Importance",
+    "salexp.estimators.conditional.method:Conditional",
 )
 METHODS: dict[str, Method] = {name: kind() for name, kind in _CLASSES.items()}
 DEFAULT_METHOD = next(iter(METHODS.values()))
@@ -38,7 +39,10 @@ def applies(method: Method, problem: Problem) -> bool:
     return True
 
 
-def best_method(problem: Problem, error: float) -> Method:
-    """The method that suits an error rate of this size; the default one if none applies."""
-    ranked = sorted(METHODS.values(), key=lambda method: -method.preference(error))
+def best_method(problem: Problem, error: float, any_d: bool = False) -> Method:
+    """The method that suits an error rate of this size; the default one if none applies.
+
+    With `any_d`, those whose cost does not grow with d come first.
+    """
+    ranked = sorted(METHODS.values(), key=lambda one: (any_d and not one.takes_any_d, -one.preference(error)))
     return next((method for method in ranked if applies(method, problem)), DEFAULT_METHOD)

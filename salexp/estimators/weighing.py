@@ -19,6 +19,7 @@ import numpy as np
 from salexp._util.numerics import log, on_grid
 from salexp.decoders.exhaustive import DivergenceDecoder
 from salexp.decoders.ties import TIE
+from salexp.estimators.batches import AGREED_BITS
 from salexp.estimators.cell import Cell
 from salexp.estimators.importance import BATCH, Weights
 from salexp.estimators.proposals import Rival, rivals_of
@@ -28,7 +29,6 @@ from salexp.models.model import rounded
 
 PILOT_ROUNDS = (2048, 2048, 4096, 8192, 16384, 16384, 16384, 16384)
 PILOT_EFFECTIVE_TRIALS = 40
-AGREED_BITS = 24  # sums and shares keep only the bits on which processors agree
 _PILOT, _TRIALS = range(2)
 
 

@@ -30,6 +30,6 @@ CELL_KEYS = {
     "seed": Key(Seed, 0),
     "stop.max_trials": Key(Count | Literal["auto"], AUTO),
     "stop.max_errors": Key(Count | None, 200),
-    "stop.relative_error": Key(OpenFraction | None, 0.05),
+    "stop.relative_error": Key(OpenFraction | Literal["auto"] | None, AUTO),
 }
 DEFAULT_D = 100

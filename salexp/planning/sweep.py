@@ -157,6 +157,8 @@ def cell_at(curve: Curve, n: int, member: Member, choice: Settings) -> Cell:
     check_method(method, problem)
 
     stops = {name: choice[f"stop.{name}"] for name in method.stop_keys}
+    if stops.get("relative_error") == AUTO:
+        stops["relative_error"] = method.default_relative_error(problem)
     settings = point.settings | member.settings
     settings |= {key: value for key, value in choice.items() if not key.startswith("stop.")}
     settings |= {f"stop.{name}": value for name, value in stops.items()}

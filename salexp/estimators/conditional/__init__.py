@@ -1,0 +1,1 @@
+"""`method=conditional`: draw the salient table alone, and find the chance that noise columns beat it."""
