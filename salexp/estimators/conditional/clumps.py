@@ -11,6 +11,7 @@ from salexp.estimators.conditional.losses import log_any, log_hazard
 
 # Neighbours with several fresh columns come in clumps of their own, so each further one counts this much.
 LOG_FURTHER = np.log(0.3)
+LOG_FEW = -15.0  # so few neighbours add nothing to the rival itself
 
 
 class Clumps(NamedTuple):
@@ -43,12 +44,12 @@ def clumps_of(
     log_others, log_most_share = np.full(trials, -np.inf), -log_size
     for added in range(1, min(k - 1, fresh) + 1):
         tables = neighbours(k - added)
-        deals = contest.complete(np.concatenate(tables), bar.at(np.tile(range(trials), len(tables))), draws=2)
+        log_ways, bars = log_comb(fresh, added), bar.at(np.tile(range(trials), len(tables)))
+        deals = contest.complete(np.concatenate(tables), bars, LOG_FEW - log_ways, draws=2)
         guesses, chances = (
             deals.log_guesses[:, 0].reshape(-1, trials),
             deals.log_chances.reshape(-1, trials, 2),
         )
-        log_ways = log_comb(fresh, added)
         log_guess = np.logaddexp(log_guess, log_ways + np.logaddexp.reduce(guesses))
         log_size = np.logaddexp(log_size, log_ways + np.logaddexp.reduce(chances[:, :, 1]))
         log_both = np.logaddexp.reduce(chances, axis=(0, 2)) - np.log(2)

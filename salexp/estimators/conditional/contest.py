@@ -54,10 +54,11 @@ class Contest:
         marks = np.where(scores <= worst[:, None] + TIE, self.rng.random(scores.shape), 0)
         return Bar(scores=worst, log_tie=log(marks.max(axis=1)))
 
-    def complete(self, tables: np.ndarray, bar: Bar, draws: int) -> Deals:
+    def complete(self, tables: np.ndarray, bar: Bar, log_floor: float | np.ndarray, draws: int) -> Deals:
         """Fill up the sets that have these tables with fresh noise columns, so that they beat the bar.
 
-        The tables dealt have an axis for each column, the fresh ones last.
+        The tables dealt have an axis for each column, the fresh ones last. Chances below e^`log_floor`
+        count as 0.
         """
         added, alphabet = self.size + 2 - tables.ndim, len(self.noise)
         strata = tables.reshape(len(tables), 2, -1)
@@ -65,6 +66,7 @@ class Contest:
         deals = deal(
             strata,
             np.subtract(bar.scores, own, out=np.zeros(len(own)), where=own < bar.scores),
+            np.full(len(own), log_floor),
             reduce(np.kron, [self.noise] * added),
             draws=draws,
             score=self.decoder.compiled_score(int(self.rows[0]), int(self.rows[1]), None),

@@ -9,7 +9,7 @@ import numpy as np
 
 from salexp.decoders.compiled.scores import Score
 from salexp.decoders.ties import TIE
-from salexp.estimators.conditional.splits import DEEPEST, Lattice, Split, lay_out, log_tail_at
+from salexp.estimators.conditional.splits import Lattice, Split, lay_out, log_tail_at
 from salexp.kernels.compiling import spliced
 
 STEPS = 12
@@ -26,6 +26,7 @@ def look_ahead(
     chances: np.ndarray,
     pseudo: float,
     need: float,
+    log_floor: float,
     ahead: np.ndarray,
 ) -> None:
     """Write to ``ahead[i]`` the tail of the splits after number i. Its last three rows are scratch."""
@@ -37,7 +38,7 @@ def look_ahead(
         for chance in chances[cell:]:
             left += chance
         a, b = math.ceil(table[0, stratum] * left - 0.4), math.ceil(table[1, stratum] * left - 0.4)
-        split = Split(a, b, chances[cell] / left, pseudo, pseudo * (splits - cell))
+        split = Split(a, b, chances[cell] / left, pseudo, pseudo * (splits - cell), log_floor)
         own = ahead[index - 1] if index == last else ahead[-1]
         _tail_of(
             lattice, split, lay_out(lattice, score, split, need, own[:0], need, np.bool_(True)), need, own
@@ -75,7 +76,7 @@ def _tail_of(lattice: Lattice, split: Split, count: int, need: float, tail: np.n
             # A gain out of reach at the expected rows may be in reach at the real ones.
             before, here = need * _NODES[node - 1], need * _NODES[node]
             drop = (tail[node - 1] - log_most) * (here - before) / (most - before) if most > before else 0.0
-            tail[node] = tail[node - 1] - (min(drop, DEEPEST) if drop > 0 else 8 - tail[node - 1])
+            tail[node] = tail[node - 1] - (min(drop, 1e4) if drop > 0 else 8 - tail[node - 1])
         tail[node] = min(tail[node], tail[node - 1])
 
 

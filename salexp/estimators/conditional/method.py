@@ -121,6 +121,8 @@ class Conditional(Method[Bracket]):
         return 1 + math.log(1 / error) / 3
 
     def advice(self, cell: Cell, tally: Bracket) -> str | None:
+        if not tally.estimate_squares:
+            return "no way to err was found in {count} unresolved cells; errors below 1e-400 are out of reach"
         if tally.relative_error > MAX_RELATIVE_ERROR:
             return UNRESOLVED
         if tally.approximate:

@@ -17,7 +17,7 @@ from salexp.estimators.conditional.clumps import Clumps, clumps_of
 from salexp.estimators.conditional.contest import Bar, Contest, margin
 from salexp.estimators.conditional.losses import Losses, log_any, log_mean, ratio
 from salexp.estimators.conditional.tails import Deals
-from salexp.estimators.conditional.tilting import Tilts, log_weights_under, shares_of, tilts_of
+from salexp.estimators.conditional.tilting import Tilts, log_floor_of, log_weights_under, shares_of, tilts_of
 from salexp.models.model import Model
 
 # From e^this many rivals, 1 is the better upper bound.
@@ -48,7 +48,10 @@ class SetTrials(NamedTuple):
         own = rng.multinomial(contest.rows, laws).reshape(trials, *self.model.salient.shape)
         log_weights = log_weights_under(self.tilts.log_ratios(own), self.shares)
         bar = contest.bar(contest.scores(own)[:, None])
-        deals = [contest.complete(margin(own, kept), bar, draws=3) for kept in self.log_counts]
+        deals = [
+            contest.complete(margin(own, kept), bar, log_floor_of(self.tilts.log_worth) - log_count, draws=3)
+            for kept, log_count in self.log_counts.items()
+        ]
         log_counts = np.reshape(list(self.log_counts.values()), (-1, 1, 1))
         by_kind = log_counts + [one.log_chances for one in deals]  # [kind, trial, draw]
         log_rivals = np.logaddexp.reduce(by_kind)

@@ -11,7 +11,7 @@ import numpy as np
 from salexp.estimators.conditional.contest import Contest, margin
 from salexp.estimators.conditional.losses import Losses, log_any, log_hazard, log_mean, ratio
 from salexp.estimators.conditional.tails import Deals
-from salexp.estimators.conditional.tilting import Tilts, log_weights_under, shares_of, tilts_of
+from salexp.estimators.conditional.tilting import Tilts, log_floor_of, log_weights_under, shares_of, tilts_of
 from salexp.estimators.tilts import as_laws
 from salexp.models.model import Model, Node, rounded
 
@@ -38,12 +38,13 @@ class ColumnTrials(NamedTuple):
         )
 
     def losses(self, contest: Contest, trials: int) -> Losses:
-        counts = self._draw(contest, trials)
+        counts, rivals = self._draw(contest, trials), self.model.d - self.model.k
         log_ratios = np.hstack([own.log_ratios(counts[:, column]) for column, own in enumerate(self.tilts)])
         log_weights = log_weights_under(log_ratios, self.shares)
         scores = contest.scores(counts.reshape(-1, *counts.shape[2:])).reshape(trials, -1)
-        deals = contest.complete(np.tile(contest.rows, (trials, 1)), contest.bar(scores), draws=2)
-        losses = _losses(deals, self.model.d - self.model.k)
+        log_floor = log_floor_of(np.concatenate([own.log_worth for own in self.tilts])) - math.log(rivals)
+        deals = contest.complete(np.tile(contest.rows, (trials, 1)), contest.bar(scores), log_floor, draws=2)
+        losses = _losses(deals, rivals)
         return losses._replace(log_scale=losses.log_scale + log_weights)
 
     def _draw(self, contest: Contest, trials: int) -> np.ndarray:

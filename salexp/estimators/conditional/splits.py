@@ -17,8 +17,7 @@ from salexp.decoders.ties import TIE
 from salexp.kernels.compiling import inline, spliced, step
 from salexp.kernels.random import uniform
 
-# Points this many nats below the best, or of a chance below e^−DEEPEST, are left out.
-NEGLIGIBLE, DEEPEST = 8.0, 5000.0
+NEGLIGIBLE = 8.0  # points this many nats below the best are left out
 LINE_SPACING, WIDEST_BLOCK = 2.0, 1.5  # in standard deviations
 MAX_POINTS = 1 << 18
 
@@ -29,6 +28,7 @@ class Split(NamedTuple):
     chance: float
     pseudo: float  # smoothing's pseudo-rows in the cell
     pseudo_rest: float  # and in the rest of the stratum
+    log_floor: float  # chances below this are left out
 
 
 class Lattice(NamedTuple):
@@ -149,7 +149,7 @@ def lay_out(
     log_emptying = min(a, b) * math.log1p(-min(w, 1 - w)) if score.kind != INFORMATION else -math.inf
     log_none = lattice.log_factorial[a] + lattice.log_factorial[b] + (a + b) * math.log1p(-w)
     log_odds, shift = math.log(w / (1 - w)), next_uniform(lattice)
-    count, best = 0, -DEEPEST
+    count, best = 0, -math.inf
     for direction in (1, -1):
         edge = usual + 1 if direction > 0 else usual
         while 0 <= edge <= a + b:
@@ -159,14 +159,15 @@ def lay_out(
             edge += direction * stride
             log_line, mode = log_none + total * log_odds + log_count(stride), total * a // max(a + b, 1)
             is_far = (total - mean) ** 2 > 9 * variance + 1
-            if is_far and log_line + _log_ways(lattice, split, mode, total - mode) < best - NEGLIGIBLE:
+            least = max(best - NEGLIGIBLE, split.log_floor) - log_line
+            if is_far and _log_ways(lattice, split, mode, total - mode) < least:
                 break
             first = count
             for side in (1, -1):
-                count = _lay_out_side(lattice, score, split, need, total, side, inner, count)
+                count = _lay_out_side(lattice, score, split, need, total, side, inner, least, count)
             line_best = _value(lattice, first, count, log_line, need, ahead, whole_need)
             best = max(best, line_best)
-            if is_far and max(line_best, log_emptying) < best - NEGLIGIBLE and best > -DEEPEST:
+            if is_far and max(line_best, log_emptying) < best - NEGLIGIBLE:
                 break
     return count
 
@@ -180,9 +181,13 @@ def _lay_out_side(
     total: int,
     side: int,
     inner: bool,
+    least: float,
     count: int,
 ) -> int:
-    """Add the points of one line from its middle outwards, one for each block of neighbours."""
+    """Add the points of one line from its middle outwards, one for each block of neighbours.
+
+    It ends where `_log_ways` falls below `least`.
+    """
     a, b, whole = split.a, split.b, _whole_term(score, split)
     # The gain is least where the cell has the same share of each class.
     pseudo = split.pseudo + split.pseudo_rest
@@ -203,7 +208,7 @@ def _lay_out_side(
     widest = max(1, int(WIDEST_BLOCK * math.sqrt(variance)))
     # Around `reach`, the chance changes by less than a nat over a block.
     finest = min(widest, max(1, int(0.8 * variance / (reach + 1))))
-    shift, place, log_least = next_uniform(lattice), 0 if inner else reach, -math.inf
+    shift, place, before = next_uniform(lattice), 0 if inner else reach, -math.inf
     while place < places and count < MAX_POINTS:
         width = min(finest, places - place)
         if place < reach:
@@ -214,10 +219,11 @@ def _lay_out_side(
         lattice.gain[point] = _terms(score, split, x, total - x) - whole if need > TIE else 0.0
         lattice.log_chance[point] = log_ways
         count += 1
-        if place == reach or place == 0:
-            log_least = log_ways - (NEGLIGIBLE if place == reach else DEEPEST)
-        if log_ways < log_least:
+        if place == reach:
+            least = max(least, log_ways - NEGLIGIBLE)
+        if log_ways < min(least, before):
             break
+        before = log_ways
         place += width
     return count
 

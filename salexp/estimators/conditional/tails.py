@@ -14,6 +14,7 @@ from salexp.decoders.compiled.scores import INFORMATION, KL, Score
 from salexp.decoders.ties import TIE
 from salexp.estimators.conditional.lookahead import STEPS, look_ahead
 from salexp.estimators.conditional.splits import (
+    MAX_POINTS,
     Lattice,
     Split,
     gain_of,
@@ -48,6 +49,7 @@ class Dealer(NamedTuple):
 def deal(
     tables: np.ndarray,
     needs: np.ndarray,
+    log_floors: np.ndarray,
     chances: np.ndarray,
     *,
     draws: int,
@@ -56,7 +58,10 @@ def deal(
     rng: np.random.Generator,
     halt: np.ndarray,
 ) -> Deals:
-    """Deal the rows of ``tables[table, class, stratum]`` to cells with these `chances`, to gain `needs`."""
+    """Deal the rows of ``tables[table, class, stratum]`` to cells with these `chances`, to gain `needs`.
+
+    Ways to do so whose chances are below `log_floors` are left out.
+    """
     order = np.argsort(chances, kind="stable")[np.count_nonzero(chances == 0) :]
     count, _, strata = tables.shape
     dealer = Dealer(
@@ -71,7 +76,7 @@ def deal(
     dealt = np.zeros((count, draws, 2, strata, len(order)), np.int64)
     deals = Deals(log_chances=log_chances, log_guesses=log_guesses, tables=dealt)
     keys = rng.integers(2**64, size=count, dtype=np.uint64)
-    _deal_all(dealer, np.ascontiguousarray(tables), np.minimum(needs, BEYOND_FINITE), keys, deals)
+    _deal_all(dealer, np.ascontiguousarray(tables), np.minimum(needs, BEYOND_FINITE), log_floors, keys, deals)
     if halt[0]:
         raise InterruptedError
     every_cell = np.zeros((*dealt.shape[:-1], len(chances)), np.int64)
@@ -80,21 +85,32 @@ def deal(
 
 
 @kernel
-def _deal_all(dealer: Dealer, tables: np.ndarray, needs: np.ndarray, keys: np.ndarray, deals: Deals) -> None:
+def _deal_all(
+    dealer: Dealer,
+    tables: np.ndarray,
+    needs: np.ndarray,
+    log_floors: np.ndarray,
+    keys: np.ndarray,
+    deals: Deals,
+) -> None:
     for index in range(len(tables)):
         if dealer.halt[0]:
             return
-        table, need = tables[index], needs[index]
+        table, need, floor = tables[index], needs[index], log_floors[index]
         dealer.lattice.stream[0], dealer.lattice.stream[1] = keys[index], 0
         if need > TIE:
-            look_ahead(dealer.lattice, dealer.score, table, dealer.chances, dealer.pseudo, need, dealer.ahead)
+            look_ahead(
+                dealer.lattice, dealer.score, table, dealer.chances, dealer.pseudo, need, floor, dealer.ahead
+            )
         for draw in range(deals.tables.shape[1]):
-            log_chance, log_guess = _deal_one(dealer, table, need, deals.tables[index, draw])
+            log_chance, log_guess = _deal_one(dealer, table, need, floor, deals.tables[index, draw])
             deals.log_chances[index, draw], deals.log_guesses[index, draw] = log_chance, log_guess
 
 
 @spliced
-def _deal_one(dealer: Dealer, table: np.ndarray, whole_need: float, dealt: np.ndarray) -> tuple[float, float]:
+def _deal_one(
+    dealer: Dealer, table: np.ndarray, whole_need: float, log_floor: float, dealt: np.ndarray
+) -> tuple[float, float]:
     """Deal all the rows of `table`; return ln of the weight, and of what the first split expected."""
     score, lattice, chances = dealer.score, dealer.lattice, dealer.chances
     strata, splits = table.shape[1], len(chances) - 1
@@ -107,11 +123,15 @@ def _deal_one(dealer: Dealer, table: np.ndarray, whole_need: float, dealt: np.nd
         leader, left = int(next_uniform(lattice) * leaders), 1.0
         for turn in range(splits):
             cell = leader if turn == 0 else 0 if turn == leader else turn
-            split = Split(a, b, chances[cell] / left, dealer.pseudo, dealer.pseudo * (splits - turn))
+            split = Split(
+                a, b, chances[cell] / left, dealer.pseudo, dealer.pseudo * (splits - turn), log_floor
+            )
             index = stratum * splits + turn
             is_last = index == strata * splits - 1
             ahead = dealer.ahead[index, : 0 if is_last else STEPS + 1]
             count = lay_out(lattice, score, split, need, ahead, whole_need, not is_last)
+            if count == MAX_POINTS:
+                raise ValueError("the lattice is full")
             if score.kind == INFORMATION and need > TIE:
                 _drop_hopeless(dealer, table[:, stratum + 1 :], split, turn == splits - 1, need, count)
             point, log_total = _pick(lattice, count)
@@ -180,7 +200,7 @@ def _log_leader_share(
         return 0.0
     # What a small split gains for each nat of surprise.
     rate = (a / score.n_p + (0 if score.kind == KL else b / score.n_q)) * (1 / a + 1 / b)
-    split = Split(a, b, 0.0, dealer.pseudo, dealer.pseudo * (len(dealer.chances) - 1))
+    split = Split(a, b, 0.0, dealer.pseudo, dealer.pseudo * (len(dealer.chances) - 1), 0.0)
     own, total = 0.0, -math.inf
     for cell in range(leaders):
         x, y = dealt[0, cell], dealt[1, cell]

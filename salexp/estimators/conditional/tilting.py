@@ -21,6 +21,8 @@ STEP = 0.7  # between neighbouring laws, in standard deviations of a table
 FURTHEST, MOST_STEPS = 1.5, 150  # as multiples of the way to the minimiser
 TRUE_SHARE, LEAST_SHARE = 0.1, 1e-4
 LOG_COMMON = 1.0  # with e^this many rivals at the true mean table, errors need no tilt
+# Deep searches are slow, so errors are looked for down to e^−depth for each of these in turn.
+DEPTHS, MARGIN = (80, 300, 1000), 30
 FLATTENING = 0.7  # a mean table tells only roughly what its law is worth
 
 
@@ -40,13 +42,24 @@ def tilts_of(model: Model, contest: Contest, log_counts: dict[tuple[int, ...], f
     """For rivals that keep these salient columns, of which there are e^`log_counts`."""
     truth = as_laws(rounded(model.salient).reshape(2, -1))
     paths = [
-        _path(truth, target, model, contest, kept, log_count)
+        (_path(truth, target, contest.rows), kept, log_count)
         for kept, log_count in log_counts.items()
         for target in _targets(model, contest, kept)
     ]
-    laws, log_worth = (np.concatenate(parts) for parts in zip(*paths, strict=True))
-    keep = log_worth >= log_worth.max() + math.log(LEAST_SHARE) / FLATTENING
-    return Tilts(laws=np.concatenate([[truth], laws[keep]]), log_worth=np.append(-np.inf, log_worth[keep]))
+    laws = np.concatenate([[truth], *(path for path, _, _ in paths)])
+    for depth in DEPTHS:
+        worths = (_log_worth(path, truth, contest, kept, log_count, depth) for path, kept, log_count in paths)
+        log_worth = np.concatenate([[-np.inf], *worths])
+        if log_worth.max() > MARGIN - depth:
+            keep = log_worth >= log_worth.max() + math.log(LEAST_SHARE) / FLATTENING
+            keep[0] = True
+            return Tilts(laws=laws[keep], log_worth=log_worth[keep])
+    return Tilts(laws=laws[:1], log_worth=np.full(1, -np.inf))
+
+
+def log_floor_of(log_worth: np.ndarray) -> float:
+    """ln of a number of rivals too small to add to the error, which is about the largest worth."""
+    return float(log_worth.max()) - MARGIN if log_worth.max() > -np.inf else -DEPTHS[0]
 
 
 def shares_of(log_worth: np.ndarray) -> np.ndarray:
@@ -86,25 +99,29 @@ def _deviations(first: np.ndarray, second: np.ndarray, rows: np.ndarray) -> floa
     return 2 * math.sqrt(rows @ ((np.sqrt(first) - np.sqrt(second)) ** 2).sum(axis=1))
 
 
-def _path(
+def _path(truth: np.ndarray, target: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The laws at each step towards one target."""
+    count = min(math.ceil(FURTHEST * _deviations(truth, target, rows) / STEP), MOST_STEPS) + 1
+    return for_rows(towards(truth, target, np.linspace(0, FURTHEST, count).reshape(-1, 1, 1)), rows)
+
+
+def _log_worth(
+    path: np.ndarray,
     truth: np.ndarray,
-    target: np.ndarray,
-    model: Model,
     contest: Contest,
     kept: tuple[int, ...],
     log_count: float,
-) -> Tilts:
-    """The steps towards one target."""
-    rows = contest.rows
-    count = min(math.ceil(FURTHEST * _deviations(truth, target, rows) / STEP), MOST_STEPS) + 1
-    steps = np.linspace(0, FURTHEST, count).reshape(-1, 1, 1)
-    laws = for_rows(towards(truth, target, steps), rows)
-    means = (laws * rows[:, None]).reshape(count, *model.salient.shape)
+    depth: float,
+) -> np.ndarray:
+    """For each law, ln of the chance of its mean table times that of an error there; −∞ below −`depth`."""
+    costs, log_worth = kl(path, truth) @ contest.rows, np.full(len(path), -np.inf)
+    near = costs < depth
+    means = (path[near] * contest.rows[:, None]).reshape(-1, 2, *[len(contest.noise)] * contest.size)
     shared = margin(means, kept)
-    whole = np.diff(np.round(shared.reshape(count, 2, -1).cumsum(axis=2)), prepend=0).astype(np.int64)
-    bar = Bar(scores=contest.scores(means), log_tie=np.zeros(count))
-    log_rivals = log_count + contest.complete(whole.reshape(shared.shape), bar, draws=1).log_guesses[:, 0]
-    log_worth = np.minimum(log_rivals, LOG_COMMON) - kl(laws, truth) @ rows
+    whole = np.diff(np.round(shared.reshape(len(means), 2, -1).cumsum(axis=2)), prepend=0).astype(np.int64)
+    bar = Bar(scores=contest.scores(means), log_tie=np.zeros(len(means)))
+    deals = contest.complete(whole.reshape(shared.shape), bar, costs[near] - depth - log_count - 10, draws=1)
+    log_worth[near] = np.minimum(log_count + deals.log_guesses[:, 0], LOG_COMMON) - costs[near]
     # Where the error sets in abruptly, the best law lies just before the first step that errs.
     log_worth[:-1] = np.maximum(log_worth[:-1], log_worth[1:] - 0.5)
-    return Tilts(laws=laws, log_worth=log_worth)
+    return log_worth
