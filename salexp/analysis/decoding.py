@@ -17,6 +17,7 @@ from salexp.decoders.base import ColumnwiseDecoder, Decoder
 from salexp.decoders.exhaustive import DivergenceDecoder, ExhaustiveDecoder
 from salexp.decoders.stepwise import FEWEST_ROWS_A_CELL, Stepwise
 from salexp.tables.dataset import Dataset
+from salexp.tables.names import counted
 from salexp.tables.strata import cells_of, in_mixed_strata
 
 if TYPE_CHECKING:
@@ -53,21 +54,19 @@ def decode_dataset(
     if data.has_missing.any() and not handles_strata(decoder):
         searched = _filled(data, seed)
         notes.append(f"{decoder.name} needs whole rows, so it sees random values in place of missing ones")
-    widths = (
-        charged_symbols(data, k) if k and rank == "tail" and isinstance(decoder, ExhaustiveDecoder) else None
-    )
+    is_fair = rank == "tail" and isinstance(decoder, ExhaustiveDecoder)
+    widths = charged_symbols(data, k) if k and is_fair else None
     searcher_of = partial(_searcher, searched, k, decoder, widths, seed, jobs)
     searcher = searcher_of(np.arange(len(data.names)))
     # A long search keeps more sets than it lists, which may spare it a second one.
-    (best, *others), ties = searcher.best(_deep(top) if rank == "tail" and seconds > _LONG else top, seconds)
+    (best, *others), ties = searcher.best(_deep(top) if is_fair and seconds > _LONG else top, seconds)
     near = cache(partial(stand_ins, searcher))
-    if others and rank == "tail" and any(map(near, best.columns)):
+    if others and is_fair and any(map(near, best.columns)):
         others = _other_findings([best, *others], near, searcher_of, len(data.names), top, seconds)
     del others[top - 1 :]
 
-    permutations, note = _permutations(
-        data, decoder, permutations, each := _permutation_seconds(data, seconds)
-    )
+    each = seconds + 1e-4 + len(data.strata) * (3e-8 + 1e-10 * data.alphabets.sum())
+    permutations, note = _permutations(data, decoder, permutations, each)
     notes += filter(None, [note])
     p_value = None
     if permutations:
@@ -163,10 +162,6 @@ def _deep(top: int) -> int:
     return max(top, min(20 * top, 1000))
 
 
-def _permutation_seconds(data: Dataset, search_seconds: float) -> float:
-    return search_seconds + 1e-4 + len(data.strata) * (3e-8 + 1e-10 * data.alphabets.sum())
-
-
 def _permutations(
     data: Dataset, decoder: Decoder, wanted: int | None, seconds: float
 ) -> tuple[int, str | None]:
@@ -224,6 +219,6 @@ def _why_no_further(data: Dataset, columns: Sequence[int], share: float, is_full
     if rows >= occupied * max(FEWEST_ROWS_A_CELL * alphabet, 2 * min(alphabet, 3) ** 2):
         return None
     return (
-        f"the rows are too few to condition on more columns: {rows} are left to compare, in {occupied} "
-        f"cell{'s' if occupied > 1 else ''}; other columns and pairs may matter too"
+        f"the rows are too few to condition on more columns: {rows} are left to compare, in "
+        f"{counted(occupied, 'cell')}; other columns and pairs may matter too"
     )

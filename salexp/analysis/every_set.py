@@ -39,14 +39,15 @@ class EverySet(Searcher):
         seed: int,
         jobs: int,
     ) -> None:
-        charges = widths is not None and decoder.scores_information
-        super().__init__(data, seed, jobs, widths if widths is not None and charges else 0)
         self.k, self.is_fair, self.scores_information = k, widths is not None, decoder.scores_information
+        if not decoder.scores_information:
+            widths = None  # what noise would score is known only for the information
+        super().__init__(data, seed, jobs, 0 if widths is None else widths)
         self.score = decoder.compiled_score(len(data.p), len(data.q), None)
-        self.tests = charges and self.given > 1
+        self.tests = widths is not None and self.given > 1
         self.scale, self.charges, self.widths = 1, [0.0], []
         self.sizes: tuple[int, ...] = ()
-        if widths is not None and charges:
+        if widths is not None:
             self.widths = widths[self.order[self.sample.first_column[:-1]]].tolist()
             if self.tests:
                 self.charges = [math.log(sets)]

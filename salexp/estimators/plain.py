@@ -30,6 +30,11 @@ class Counts(Tally[Errors]):
     trials_to_last_error: int = 0
     surplus: int = 0  # columns chosen beyond k a trial, in all; negative if sets were smaller
 
+    def __post_init__(self) -> None:
+        if not self.surplus:
+            # The store keeps `vars`, so records of decoders that are told k stay as format 1 defines them.
+            object.__delattr__(self, "surplus")
+
     def done(self, stop: Stop) -> bool:
         return self.trials >= stop.max_trials or self.errors >= (stop.max_errors or math.inf)
 

@@ -17,6 +17,7 @@ MAX_COMBINATIONS = 36
 MAX_GRID_SYMBOLS = 10
 _ROW_HEIGHT, _BARS_WIDTH, _CELL_WIDTH, _CELL_HEIGHT = 0.2, 3.0, 0.75, 0.5  # inches
 _STEADYING_ROWS = 5  # pseudo-rows, so that a nearly empty cell is not the brightest
+_Texts = Sequence[str]
 
 
 @house_style()
@@ -54,13 +55,7 @@ def contingency_figure(
     return sheet.finish()
 
 
-def _grid(
-    counts: np.ndarray,
-    names: Sequence[str],
-    symbols: Sequence[Sequence[str]],
-    classes: Sequence[str],
-    title: str,
-) -> Sheet:
+def _grid(counts: np.ndarray, names: _Texts, symbols: Sequence[_Texts], classes: _Texts, title: str) -> Sheet:
     rows = counts.sum(axis=0)
     overall = counts[0].sum() / max(rows.sum(), 1)
     down, across = ([fit_text(str(text), _CELL_WIDTH, lines=2) for text in own] for own in symbols)
@@ -86,7 +81,7 @@ def _grid(
     axes.set_yticks(np.arange(len(down)) + 0.5, down)
     xlabel, ylabel = (
         fit_text(str(names[1]), width + 0.4, lines=1),
-        fit_text(str(names[0]), height + 0.3, lines=2),
+        fit_text(str(names[0]), height, lines=2),
     )
     axes.set(xlabel=xlabel, ylabel=ylabel, ylim=(len(down), 0))
     axes.grid(False)
@@ -97,13 +92,7 @@ def _grid(
     return sheet
 
 
-def _bars(
-    counts: np.ndarray,
-    names: Sequence[str],
-    symbols: Sequence[Sequence[str]],
-    classes: Sequence[str],
-    title: str,
-) -> Sheet:
+def _bars(counts: np.ndarray, names: _Texts, symbols: Sequence[_Texts], classes: _Texts, title: str) -> Sheet:
     """Each class's share of rows in every occupied cell, or in those where the classes differ most."""
     shape, flat = counts.shape, counts.reshape(2, -1)
     shares = 100 * flat / np.maximum(flat.sum(axis=1, keepdims=True), 1)
@@ -119,7 +108,7 @@ def _bars(
 
     for side, name in enumerate(classes):
         places, label = np.arange(len(shown)) + 0.4 * side - 0.2, f"{name} ({flat[side].sum():,} rows)"
-        bars = axes.barh(places, shares[side, shown], height=0.4, color=COLOURS[side], label=label)
+        bars = axes.barh(places, shares[side, shown], height=0.4, color=COLOURS[1 - side], label=label)
         axes.bar_label(bars, [f"{count:,}" for count in flat[side, shown]], size=5.5, padding=2)
     axes.set(xlim=(0, 1.15 * max(shares.max(), 1e-9)), xlabel="share of the class (%), and rows")
     sheet.legend(axes.containers)  # type: ignore[arg-type]

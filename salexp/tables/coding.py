@@ -20,6 +20,8 @@ from salexp.tables.strata import strata_of, with_given
 from salexp.tables.table import Table
 from salexp.tables.values import CellValues, show_number
 
+_CASE_TWINS = "symbols that differ only in letter case stay apart in {}; respell them if they are the same"
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ColumnSymbols(Sequence[tuple[str, ...]]):
@@ -93,6 +95,8 @@ def code(
     ordered, ends_run = _sorted_runs(columns)
     summary = ColumnSummary(table, n_p, ordered, ends_run)
 
+    if twins := [table.names[column] for column in given if summary.has_case_twins()[column]]:
+        candidates.notes.append(_CASE_TWINS.format(listed(twins)))
     candidates.leave_out(plink_columns(table.names), "PLINK's details of the person")
     candidates.leave_out(summary.row_ids(), "row ids, or text that hardly repeats")
     if label is None:
@@ -179,10 +183,7 @@ def _report_symbols(
     report(summary.is_sorted(), "the rows are in the order of {}; if that is an id, drop it with exclude=")
     report(is_mixed, f"text among the numbers of {{}} makes symbols of its own; correct it, or {drop}")
     report(has_many, f"kept more than {FEW_VALUES} symbols in {{}}; group the values, or {drop}")
-    report(
-        summary.has_case_twins(),
-        "symbols that differ only in letter case stay apart in {}; respell them if they are the same",
-    )
+    report(summary.has_case_twins(), _CASE_TWINS)
 
 
 def _codes(columns: np.ndarray, kept: np.ndarray, symbols: ColumnSymbols) -> np.ndarray:

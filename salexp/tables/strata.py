@@ -10,6 +10,8 @@ from salexp.tables.names import counted, listed
 from salexp.tables.table import Table
 
 ROWS_A_RANGE = 20  # what a stratum should hold, where measurements are cut to make it
+_ROWS_A_TERM = 10  # of the smaller class, in a regression
+_NEWTON_STEPS = 10
 
 
 def with_given(table: Table, n_p: int, given: list[int]) -> tuple[Table, int]:
@@ -37,13 +39,19 @@ def strata_of(
     if not given:
         return np.zeros(rows, np.int64), notes
     cut = [column for column in given if not is_uncut[column] and _is_measurement(table, column)]
-    strata = cells_of(table.cells[:, [column for column in given if column not in cut]])
+    codes, numbers = table.cells[:, given].astype(np.int64), table.values.numbers
+    # Text in a measurement makes strata of its own.
+    is_measured = np.isin(given, cut) & (codes < len(numbers))
+    strata = cells_of(np.where(is_measured, 0, codes + 1))
     if cut:
-        ranges = max(bins, int((rows / ROWS_A_RANGE / (strata.max() + 1)) ** (1 / len(cut))))
-        strata = cells_of(np.column_stack([strata, *(_ranges(table, column, ranges) for column in cut)]))
+        values = np.where(is_measured, numbers[codes * is_measured], np.nan)[:, np.isin(given, cut)]
+        scores = values[:, 0] if len(cut) == 1 else _propensity(values, strata, np.arange(rows) < n_p)
+        ranges = max(bins, rows // ROWS_A_RANGE // (int(strata.max()) + 1))
+        strata = cells_of(np.column_stack([strata, _ranges(scores, ranges)]))
+        by = "at quantiles" if len(cut) == 1 else "by the chance of the class that they predict together"
         notes.append(
-            f"cut the given {listed(table.names[column] for column in cut)} at quantiles into {ranges} "
-            "ranges at most; keep each value apart with include="
+            f"cut the given {listed(table.names[column] for column in cut)} {by}, into {ranges} ranges at "
+            "most; keep each value apart with include="
         )
     names = listed(table.names[column] for column in given)
     is_mixed = in_mixed_strata(strata, np.arange(rows) < n_p)
@@ -90,11 +98,32 @@ def _is_measurement(table: Table, column: int) -> bool:
     return len(numbers) > FEW_VALUES and (has_fractions or 2 * alone > len(table.cells))
 
 
-def _ranges(table: Table, column: int, ranges: int) -> np.ndarray:
-    """Each row's quantile range. Text keeps its rank, above them."""
-    ranks = table.cells[:, column].astype(np.int64)
-    is_number = ranks < len(table.values.numbers)
-    cuts = np.quantile(ranks[is_number], np.arange(1, ranges) / ranges, method="lower")
-    # A value that fills whole ranges, such as a dose of 0, is kept apart from those below it too.
-    cuts = np.union1d(cuts, cuts[1:][cuts[1:] == cuts[:-1]] - 1)
-    return np.where(is_number, np.searchsorted(cuts, ranks), len(cuts) + ranks)
+def _ranges(scores: np.ndarray, ranges: int) -> np.ndarray:
+    """Each row's quantile range. A value that fills whole ranges, such as a dose of 0, has one to itself."""
+    cuts = np.nanquantile(scores, np.arange(1, ranges) / ranges, method="lower")
+    filling = cuts[1:][cuts[1:] == cuts[:-1]]
+    return np.searchsorted(cuts, scores) + np.searchsorted(filling, scores, side="right")
+
+
+def _propensity(values: np.ndarray, strata: np.ndarray, in_p: np.ndarray) -> np.ndarray:
+    """The log-odds of P from a logistic regression on ``values[row, column]``, with second-order terms.
+
+    A grid over several measurements is too coarse to remove their confounding. Rows with one chance of the
+    class are as good as rows that agree on all of them (Rosenbaum and Rubin), and a score can be cut finely.
+    """
+    values = np.where(np.isfinite(values), values, np.nan)
+    terms = np.nan_to_num((values - np.nanmean(values, axis=0)) / np.nanstd(values, axis=0)).clip(-5, 5)
+    first, second = np.triu_indices(terms.shape[1])
+    if len(first) * _ROWS_A_TERM <= min(in_p.sum(), (~in_p).sum()):
+        terms = np.column_stack([terms, terms[:, first] * terms[:, second]])
+    sizes = np.bincount(strata)
+    within = terms - np.column_stack([np.bincount(strata, term) / sizes for term in terms.T])[strata]
+    share = (np.bincount(strata, in_p) + 0.5) / (sizes + 1)
+    offset, design = np.log(share / (1 - share))[strata], np.column_stack([np.ones(len(terms)), within])
+    slopes = np.zeros(design.shape[1])
+    for _ in range(_NEWTON_STEPS):
+        # A ridge of 1 keeps the slopes finite where the classes are separated.
+        chance = (1 + np.tanh((offset + design @ slopes) / 2)) / 2
+        curvature = (design.T * chance * (1 - chance)) @ design + np.eye(len(slopes))
+        slopes += np.linalg.solve(curvature, design.T @ (in_p - chance) - slopes)
+    return within @ slopes[1:]

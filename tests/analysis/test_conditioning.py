@@ -140,6 +140,11 @@ def null(kind, rng):
             cases(rng, age),
             [12],
         )
+    if kind == "measurements":
+        components = rng.normal(size=(rows, 4))
+        ancestry = 2 * components[:, 0] + components[:, 1] ** 2 - 1
+        table = snps(rng, rows, 12, 1 / (1 + np.exp(ancestry[:, None])))
+        return np.column_stack([table, components]), cases(rng, ancestry), range(12, 16)
     return table, is_case, []
 
 
@@ -156,6 +161,7 @@ def null(kind, rng):
         "families",
         "pairs",
         "measurement",
+        "measurements",
     ],
 )
 def test_nothing_is_found_in_noise(kind):

@@ -5,6 +5,7 @@ import math
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -40,7 +41,7 @@ def by_the_rule(data, alpha=0.05):
         )
         found = next((max(own, key=own.get) for own in searches if max(own.values(), default=-1) >= 0), ())
         chosen += found
-        while len(chosen) > 1 and own_margin(weakest := min(chosen, key=own_margin)) < 0:
+        while chosen and own_margin(weakest := min(chosen, key=own_margin)) < 0:
             chosen.remove(weakest)
         if not set(found) & set(chosen):
             return tuple(sorted(data.positions[column] for column in chosen))
@@ -92,6 +93,17 @@ def test_a_plug_in_may_return_a_set_of_any_size(shell):
     Path("mine.py").write_text("def first(x, y, k, size=0): return range(size)")
     table = shell.table("family=parity d=4 n=5 decoder._target_=mine.first decoder.size=0,4 jobs=1")
     assert table[["p_error", "mean_overlap", "mean_false"]].to_numpy().tolist() == [[1, 0, 0], [1, 2, 2]]
+
+
+def test_false_columns_survive_the_store_and_pooling(shell):
+    study = "family=parity d=8 n=150 decoder=mld,stepwise decoder.alpha=0.5 stop.max_errors=30 bounds=false"
+    first, second = shell.table(study, out="a"), shell.table(study, "seed=1", out="b")
+    shell("merge from=a,b out=both pool=true plot=false")
+    pooled = pd.read_csv("both/results.csv")
+    false = sum(own.mean_false * own.trials for own in (first, second))
+    assert (pooled.mean_false * pooled.trials).tolist() == pytest.approx(false.tolist())
+    assert (pooled.mean_false + pooled.mean_overlap).round(9).gt(2).tolist() == [False, True]
+    assert sorted("surplus" in path.read_text() for path in Path("a/store").glob("*.json")) == [False, True]
 
 
 def test_a_run_says_when_the_rows_are_too_few(shell, caplog):

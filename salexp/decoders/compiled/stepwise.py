@@ -156,7 +156,7 @@ def _can_take_pair(selection: Selection, sample: Packed) -> bool:
 def _prune(selection: Selection, sample: Packed, added: int) -> bool:
     """Drop, weakest first, the columns that fail given the rest. Return whether a new one is left."""
     state, columns, search = selection.state, selection.columns, selection.search
-    while state[CHOSEN] > 1:
+    while state[CHOSEN]:
         last, weakest, least = state[CHOSEN] - 1, 0, math.inf
         for place in range(last + 1):
             column = columns[place]
