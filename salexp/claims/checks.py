@@ -10,6 +10,7 @@ from salexp._util.numerics import log
 from salexp.errors import unknown
 from salexp.estimators.registry import METHODS
 from salexp.plots.frames import log10_of, numbers
+from salexp.plots.marks import is_approximate
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -91,6 +92,18 @@ def turns(rows: "pd.DataFrame", tolerance: float, false_alarm: float, *, at: str
         return Finding("vacuous", counts)
     wrong = int((short & (high < half)).sum() + (past & (low > half)).sum())
     return _finding(not wrong, [f"{counts}, {wrong} on the wrong side of ½"])
+
+
+def agrees(rows: "pd.DataFrame", tolerance: float, false_alarm: float) -> Finding:
+    """No other method's rate is surely further than `tolerance`, relatively, from an approximation of it."""
+    point, approximate = ["d", "k", "n", "decoder"], is_approximate(rows)
+    guesses = rows.loc[approximate, [*point, "p_error"]].rename(columns={"p_error": "approximation"})
+    pairs = rows[~approximate & ~np.isnan(numbers(rows, "p_error"))].merge(guesses, on=point)
+    if pairs.empty:
+        return Finding("vacuous", "no point has both an approximation and another rate")
+    (low, high), guess = _intervals(pairs, false_alarm), numbers(pairs, "approximation")
+    wrong = int(((guess < (1 - tolerance) * 10**low) | (guess > (1 + tolerance) * 10**high)).sum())
+    return _finding(not wrong, [f"{len(pairs)} points, {wrong} further apart"])
 
 
 def grows_at_most(
@@ -183,5 +196,5 @@ def _power(log10: float) -> str:
 
 TESTS: dict[str, Callable[..., Finding]] = {
     test.__name__: test  # type: ignore[attr-defined,misc]
-    for test in (under, over, falls, tends_to_exponent, steepens, turns, grows_at_most, equal, less)
+    for test in (under, over, falls, tends_to_exponent, steepens, turns, agrees, grows_at_most, equal, less)
 }

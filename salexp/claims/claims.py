@@ -32,6 +32,8 @@ CLAIMS = (
     "corollary6",
     "corollary7",
     "phase",
+    "threshold",
+    "asthma",
     "proposition8",
     "figure1",
 )

@@ -19,6 +19,7 @@ from salexp.plots.style import THRESHOLD_GREY, house_style
 from salexp.plots.view import View
 
 JOURNAL_COLUMN = 3.4  # inches
+_DASHES = ((), (3, 1.5), (1, 1.5))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +60,7 @@ def _draw_error_rates(sheet: Sheet, part: ClaimPart) -> None:
                 if len(panels) == 1:
                     label += f" = {least:.3g}"
                 place = np.log10(least) if scale.logarithmic else least
-                dashes = (3, 1.5) if on_x.index(name) % 2 else ()
+                dashes = _DASHES[on_x.index(name) % len(_DASHES)]
                 lines[name] = axes.axvline(place, color=THRESHOLD_GREY, lw=0.8, dashes=dashes, label=label)
             elif THRESHOLDS[name].key is None and arrangement.y in ("error", "linear"):
                 x, first = np.unique(scale.coordinates(rows), return_index=True)

@@ -24,6 +24,11 @@ class Threshold(NamedTuple):
 
 THRESHOLDS = {
     "theorem3_theta": Threshold("Theorem 3 suffices above θ = 1/B", "theta", lambda r: 1 / r["B"]),
+    "theorem5_theta": Threshold(
+        "Theorem 5 bites below θ",
+        "theta",
+        lambda r: r["theorem5_to_n"] / (r["k"] * math.log(r["d"] / r["k"] - 1)),
+    ),
     "transition_theta": Threshold(
         "the transition, θ", "theta", lambda r: r["transition_n"] / (r["k"] * math.log(r["d"]))
     ),

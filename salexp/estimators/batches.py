@@ -8,8 +8,6 @@ from typing import ClassVar, NamedTuple, Self, cast
 from salexp.estimators.base import Tally
 from salexp.estimators.cell import Stop
 
-# Past these, a few trials carry the weight and their spread cannot be trusted.
-MAX_WEIGHT_SHARE = 0.05
 MAX_RELATIVE_ERROR = 0.3
 UNRESOLVED = "a few trials carry the weight in {count} unresolved cells; raise stop.max_trials"
 AGREED_BITS = 24  # sums and shares keep only the bits on which processors agree

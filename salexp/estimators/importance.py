@@ -11,7 +11,7 @@ from salexp.bounds.exponents import MAX_MINIMISER_CELLS
 from salexp.decoders.costs import round_budget
 from salexp.decoders.exhaustive import DivergenceDecoder
 from salexp.estimators.base import TAIL, Columns, Method, rate_columns
-from salexp.estimators.batches import MAX_RELATIVE_ERROR, MAX_WEIGHT_SHARE, UNRESOLVED, Batched, Batches
+from salexp.estimators.batches import MAX_RELATIVE_ERROR, UNRESOLVED, Batched, Batches
 from salexp.estimators.cell import Cell, Problem
 from salexp.estimators.costs import check_simulation, trial_bytes, trial_seconds
 from salexp.estimators.intervals import log_normal
@@ -21,7 +21,9 @@ BATCH = 2048
 MAX_IMPORTANCE_ROWS = 100_000
 # For each cell of S: the tables of a pilot round, and a batch's chances under up to 112 components.
 BYTES_PER_CELL = 7 << 20
+# Short of these, a few trials carry the weight and their spread cannot be trusted.
 MIN_WEIGHTED_ERRORS = 200
+MAX_WEIGHT_SHARE = 0.05
 # Above this error, plain trials are quicker.
 PREFERRED_BELOW = 2e-3
 

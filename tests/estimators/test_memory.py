@@ -37,6 +37,8 @@ CELLS = [
     cell_of(table(10_000, p=(0.52, 0.48), q=(0.48, 0.52)), 50_000, "mld", method="importance"),
     cell_of(random(8, 3), 300, "esd_sym", method="importance"),
     cell_of(parity(7, 1, alphabet=30), 300, "esd", method="importance"),
+    cell_of(product(10**9, 2, alphabet=3), 400, "esd", method="conditional"),
+    cell_of(product(10**9, 1000), 2000, "marginal", method="conditional"),
 ]
 
 
@@ -50,7 +52,8 @@ def peak_bytes(work):
 
 
 def advance(cell):
-    cell.method.advance(cell, 0, 1, cell.method.tally(), HALT)
+    count = cell.method.trials_at_once(cell) if cell.method.takes_any_d else 1
+    cell.method.advance(cell, 0, count, cell.method.tally(), HALT)
 
 
 def test_every_method_is_covered():

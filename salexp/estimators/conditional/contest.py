@@ -16,6 +16,8 @@ from salexp.decoders.ties import TIE
 from salexp.estimators.conditional.splits import Lattice, lattice_for
 from salexp.estimators.conditional.tails import Deals, deal
 
+GUESS_ABOVE = 3.0
+
 
 class Bar(NamedTuple):
     """What a rival must beat, in each trial."""
@@ -63,10 +65,10 @@ class Contest:
         added, alphabet = self.size + 2 - tables.ndim, len(self.noise)
         strata = tables.reshape(len(tables), 2, -1)
         own = self.scores(strata)
+        needs = np.subtract(bar.scores, own, out=np.zeros(len(own)), where=own < bar.scores)
         deals = deal(
             strata,
-            np.subtract(bar.scores, own, out=np.zeros(len(own)), where=own < bar.scores),
-            np.full(len(own), log_floor),
+            np.column_stack([needs, np.full(len(own), log_floor), bar.log_tie]),
             reduce(np.kron, [self.noise] * added),
             draws=draws,
             score=self.decoder.compiled_score(int(self.rows[0]), int(self.rows[1]), None),
@@ -75,12 +77,12 @@ class Contest:
             halt=self.halt,
         )
         scores = self.scores(deals.tables.reshape(-1, 2, alphabet**self.size)).reshape(-1, draws)
-        log_wins = bar.log_beaten_by(scores)
-        # Where only ties are possible, the guess should know it.
-        log_guesses = deals.log_guesses + np.where(np.isinf(bar.scores), bar.log_tie, 0)[:, None]
+        log_chances = deals.log_chances + bar.log_beaten_by(scores)
+        # A guess can be far too large and a weight far too small, so each keeps the other in check.
+        most = np.where(log_chances > -np.inf, log_chances + GUESS_ABOVE, 0)
         return Deals(
-            log_chances=deals.log_chances + log_wins,
-            log_guesses=log_guesses,
+            log_chances=log_chances,
+            log_guesses=np.clip(deals.log_guesses, log_chances, most),
             tables=deals.tables.reshape(*scores.shape, 2, *[alphabet] * self.size),
         )
 

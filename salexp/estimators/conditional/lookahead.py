@@ -9,7 +9,7 @@ import numpy as np
 
 from salexp.decoders.compiled.scores import Score
 from salexp.decoders.ties import TIE
-from salexp.estimators.conditional.splits import Lattice, Split, lay_out, log_tail_at
+from salexp.estimators.conditional.splits import Lattice, Split, gain_of, gain_per_nat, lay_out, log_tail_at
 from salexp.kernels.compiling import spliced
 
 STEPS = 12
@@ -38,11 +38,14 @@ def look_ahead(
         for chance in chances[cell:]:
             left += chance
         a, b = math.ceil(table[0, stratum] * left - 0.4), math.ceil(table[1, stratum] * left - 0.4)
-        split = Split(a, b, chances[cell] / left, pseudo, pseudo * (splits - cell), log_floor)
+        split = Split(a, b, chances[cell] / left, pseudo, pseudo * (splits - cell), log_floor, 0.0)
         own = ahead[index - 1] if index == last else ahead[-1]
-        _tail_of(
-            lattice, split, lay_out(lattice, score, split, need, own[:0], need, np.bool_(True)), need, own
-        )
+        count = lay_out(lattice, score, split, need, own[:0], need, np.bool_(True))
+        _tail_of(lattice, split, count, need, own)
+        whole = Split(table[0, stratum], table[1, stratum], 0.0, pseudo, split.pseudo_rest, 0.0, 0.0)
+        # After a stratum's first split, the real rows may reach gains that the expected ones cannot.
+        limit = max(gain_of(score, whole, whole.a, 0), gain_of(score, whole, 0, whole.b)) if cell else 0.0
+        _extend(lattice, count, need, limit, gain_per_nat(score, whole.a, whole.b), own)
         if index < last:
             _convolve(own, ahead[index], ahead[index - 1], ahead[-2], ahead[-3])
 
@@ -53,11 +56,8 @@ def _tail_of(lattice: Lattice, split: Split, count: int, need: float, tail: np.n
     for node in range(STEPS + 1):
         tail[node] = -math.inf if node else 0.0
     node, side = 0, -1
-    most, log_most = 0.0, 0.0  # the largest gain, and its chance
     for point in range(count):
         x, y, gain = lattice.x[point], lattice.y[point], lattice.gain[point]
-        if gain > most:
-            most, log_most = gain, lattice.log_chance[point]
         is_upper = x * split.b > y * split.a
         own_side = 2 * (x + y) + (1 if is_upper else 0)
         is_first = own_side != side
@@ -71,12 +71,24 @@ def _tail_of(lattice: Lattice, split: Split, count: int, need: float, tail: np.n
             if log_chance > tail[node] - 8:
                 tail[node] = np.logaddexp(tail[node], log_chance + _log_mills_ratio(split, x, y, is_upper))
             node += 1
+
+
+@spliced
+def _extend(lattice: Lattice, count: int, need: float, limit: float, rate: float, tail: np.ndarray) -> None:
+    """Fill the nodes that the split did not reach: gently up to a gain of `limit`, and then steeply."""
+    most, log_most = 0.0, 0.0  # the largest gain, and its chance
+    for point in range(count):
+        if lattice.gain[point] > most:
+            most, log_most = lattice.gain[point], lattice.log_chance[point]
     for node in range(1, STEPS + 1):
         if tail[node] == -math.inf:
-            # A gain out of reach at the expected rows may be in reach at the real ones.
-            before, here = need * _NODES[node - 1], need * _NODES[node]
-            drop = (tail[node - 1] - log_most) * (here - before) / (most - before) if most > before else 0.0
-            tail[node] = tail[node - 1] - (min(drop, 1e4) if drop > 0 else 8 - tail[node - 1])
+            before, rise = need * _NODES[node - 1], need * (_NODES[node] - _NODES[node - 1])
+            drop = 8 - tail[node - 1]
+            if most > before + TIE:
+                drop = (tail[node - 1] - log_most) * rise / (most - before)
+            if limit > before + TIE:
+                drop = min(drop, 0.5 + 1.3 * rise / rate)
+            tail[node] = tail[node - 1] - min(drop, 1e4)
         tail[node] = min(tail[node], tail[node - 1])
 
 

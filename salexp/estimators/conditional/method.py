@@ -83,8 +83,12 @@ class Conditional(Method[Bracket]):
         model, size = problem.model, _set_size(problem)
         own = model.k * model.alphabet if model.independent_salient and size == 1 else model.alphabet**model.k
         clumps = model.alphabet ** (2 * size) + 4 * math.comb(2 * size, size) * model.alphabet**size
-        mixture = 30 * model.k if size == 1 else 0
-        return (24 << 20) + 8 * max(problem.n, problem.n_q) + 96 * Bracket.batch * (own + clumps + mixture)
+        mixture = 100 * model.k  # components, each with a log-ratio in every trial
+        return (
+            (24 << 20)
+            + 8 * max(problem.n, problem.n_q)
+            + Bracket.batch * (96 * (own + clumps) + 24 * mixture)
+        )
 
     def default_trials(self, problem: Problem) -> int:
         trials = BUDGET_SECONDS[_set_size(problem)] / self.seconds_per_trial(problem)

@@ -17,11 +17,13 @@ from salexp.estimators.conditional.clumps import Clumps, clumps_of
 from salexp.estimators.conditional.contest import Bar, Contest, margin
 from salexp.estimators.conditional.losses import Losses, log_any, log_mean, ratio
 from salexp.estimators.conditional.tails import Deals
-from salexp.estimators.conditional.tilting import Tilts, log_floor_of, log_weights_under, shares_of, tilts_of
+from salexp.estimators.conditional.tilting import log_floor_of, shares_of, tilts_of
+from salexp.estimators.conditional.tuning import Mixture, tuned
 from salexp.models.model import Model
 
 # From e^this many rivals, 1 is the better upper bound.
 LOG_CERTAIN = 0.6
+LOG_KAPPAS, LOG_LARGEST_Z = np.arange(-4.0, 1).reshape(-1, 1), 1.2
 
 
 class SetTrials(NamedTuple):
@@ -29,8 +31,7 @@ class SetTrials(NamedTuple):
 
     model: Model
     log_counts: dict[tuple[int, ...], float]  # of the rivals that keep these salient columns
-    tilts: Tilts
-    shares: np.ndarray
+    mixture: Mixture
 
     @classmethod
     def of(cls, model: Model, contest: Contest) -> "SetTrials":
@@ -40,18 +41,21 @@ class SetTrials(NamedTuple):
             for kept in combinations(range(model.k), overlap)
         }
         tilts = tilts_of(model, contest, log_counts)
-        return cls(model=model, log_counts=log_counts, tilts=tilts, shares=shares_of(tilts.log_worth))
+        untuned = cls(model=model, log_counts=log_counts, mixture=Mixture(tilts, shares_of(tilts.log_worth)))
+
+        def log_error(tables: np.ndarray) -> np.ndarray:
+            deals = untuned._rivals(contest, tables, draws=1)[1]
+            by_kind = [
+                count + one.log_guesses[:, 0] for count, one in zip(log_counts.values(), deals, strict=True)
+            ]
+            return log_any(np.logaddexp.reduce(by_kind))
+
+        return untuned._replace(mixture=tuned(untuned.mixture, contest, log_error))
 
     def losses(self, contest: Contest, trials: int) -> Losses:
-        rng = contest.rng
-        laws = self.tilts.laws[rng.choice(len(self.shares), trials, p=self.shares)]
-        own = rng.multinomial(contest.rows, laws).reshape(trials, *self.model.salient.shape)
-        log_weights = log_weights_under(self.tilts.log_ratios(own), self.shares)
-        bar = contest.bar(contest.scores(own)[:, None])
-        deals = [
-            contest.complete(margin(own, kept), bar, log_floor_of(self.tilts.log_worth) - log_count, draws=3)
-            for kept, log_count in self.log_counts.items()
-        ]
+        own, log_weights, _ = self.mixture.draw(contest, trials)
+        own = own.reshape(trials, *self.model.salient.shape)
+        bar, deals = self._rivals(contest, own, draws=3)
         log_counts = np.reshape(list(self.log_counts.values()), (-1, 1, 1))
         by_kind = log_counts + [one.log_chances for one in deals]  # [kind, trial, draw]
         log_rivals = np.logaddexp.reduce(by_kind)
@@ -61,9 +65,18 @@ class SetTrials(NamedTuple):
         return Losses(
             log_scale=log_scale + log_weights,
             estimate=_estimate(log_rivals, clumps.share, log_weights, log_scale),
-            lower=_lower(log_rivals[:, :2], log_guess, clumps, log_scale),
+            lower=_lower(log_rivals[:, :2], log_guess, clumps, log_weights, log_scale),
             upper=_upper(log_rivals[:, :2], log_guess, clumps, log_scale),
         )
+
+    def _rivals(self, contest: Contest, tables: np.ndarray, draws: int) -> tuple[Bar, list[Deals]]:
+        """The bar that these tables of S set, and rivals of each kind that beat it."""
+        own = tables.reshape(len(tables), *self.model.salient.shape)
+        bar, log_floor = contest.bar(contest.scores(own)[:, None]), log_floor_of(self.mixture.tilts.log_worth)
+        return bar, [
+            contest.complete(margin(own, kept), bar, log_floor - log_count, draws)
+            for kept, log_count in self.log_counts.items()
+        ]
 
     def _clumps(
         self, contest: Contest, own: np.ndarray, bar: Bar, deals: list[Deals], by_kind: np.ndarray
@@ -103,17 +116,26 @@ def _estimate(
 
 
 def _lower(
-    log_rivals: np.ndarray, log_guess: np.ndarray, clumps: Clumps, log_scale: np.ndarray
+    log_rivals: np.ndarray,
+    log_guess: np.ndarray,
+    clumps: Clumps,
+    log_weights: np.ndarray,
+    log_scale: np.ndarray,
 ) -> np.ndarray:
     """The second-moment bound Pr(N > 0) ≥ 2·E[Z] − E[Z²], Z summing h over the rivals that beat S.
 
-    It holds for any h, and h = 1/(clump + λ) is near the best. Pairs within a clump add at most h²·clump for
-    each rival to E[Z²], and other pairs E[Z]², which the product of two independent draws estimates.
+    Pairs within a clump add at most h²·clump for each rival to E[Z²], and other pairs at most E[Z]², which
+    the product of two independent draws estimates. Any h is valid, and 1/(clump + κλ) is near the best.
     """
-    log_h = -np.logaddexp(clumps.log_guess, log_guess[:, None])
+    log_others = (LOG_KAPPAS + log_guess)[:, :, None]  # [κ, trial, draw]
+    log_h = -np.maximum(np.logaddexp(clumps.log_guess, log_others), log_rivals - LOG_LARGEST_Z)
     log_z, scale = log_rivals + log_h, log_scale[:, None]
-    within = ratio(log_z + log_h + clumps.log_size, scale).mean(axis=1)
-    return 2 * ratio(log_z, scale).mean(axis=1) - within - ratio(log_z.sum(axis=1), log_scale)
+    within = ratio(log_z + log_h + clumps.log_size, scale).mean(axis=2)
+    bounds = 2 * ratio(log_z, scale).mean(axis=2) - within - ratio(log_z.sum(axis=2), log_scale)
+    # Each trial takes the κ that serves the other trials best, so that the choice cannot flatter the bound.
+    worth = bounds * ratio(log_scale + log_weights, (log_scale + log_weights).max())
+    sums, squares = ((terms.sum(axis=1, keepdims=True) - terms) for terms in (worth, worth**2))
+    return np.choose((sums - np.sqrt(np.abs(squares))).argmax(axis=0), bounds)
 
 
 def _upper(

@@ -29,6 +29,7 @@ class Split(NamedTuple):
     pseudo: float  # smoothing's pseudo-rows in the cell
     pseudo_rest: float  # and in the rest of the stratum
     log_floor: float  # chances below this are left out
+    log_tie: float  # what meeting the need exactly is worth
 
 
 class Lattice(NamedTuple):
@@ -106,6 +107,14 @@ def gain_of(score: Score, split: Split, x: int, y: int) -> float:
     return _terms(score, split, x, y) - _whole_term(score, split)
 
 
+@step
+def gain_per_nat(score: Score, a: int, b: int) -> float:
+    """What a small split of these rows gains for each nat of its unlikeliness."""
+    if score.kind == INFORMATION:
+        return 1 / (score.n_p + score.n_q)
+    return (a / score.n_p + (0 if score.kind == KL else b / score.n_q)) * (1 / max(a, 1) + 1 / max(b, 1))
+
+
 @inline
 def _log_ways(lattice: Lattice, split: Split, x: int, y: int) -> float:
     """ln of the chance of (x, y), but for a factor that depends on x + y alone."""
@@ -141,10 +150,12 @@ def lay_out(
     a, b, w = split.a, split.b, split.chance
     mean, variance = (a + b) * w, (a + b) * w * (1 - w)
     usual, widest = int(mean), max(1, int(LINE_SPACING * math.sqrt(variance)))
+    if inner and not len(ahead) and variance < 9:
+        widest = 1  # a tail is laid out only once, and must not miss the few lines that reach a gain
     # Where the usual total cannot gain enough, the best line may be the first that can, so lines close up.
     all_p, all_q = min(usual, a), min(usual, b)
     most = max(gain_of(score, split, all_p, usual - all_p), gain_of(score, split, usual - all_q, all_q))
-    closeness = 4 * variance if most < need else math.inf
+    is_cramped = most < need
     # An empty cell can make a divergence infinite, and may lie beyond a valley.
     log_emptying = min(a, b) * math.log1p(-min(w, 1 - w)) if score.kind != INFORMATION else -math.inf
     log_none = lattice.log_factorial[a] + lattice.log_factorial[b] + (a + b) * math.log1p(-w)
@@ -153,19 +164,20 @@ def lay_out(
     for direction in (1, -1):
         edge = usual + 1 if direction > 0 else usual
         while 0 <= edge <= a + b:
-            stride = max(1, int(min(widest, closeness / (abs(edge - mean) + 1))))
+            stride, is_far = widest, (edge - mean) ** 2 > 9 * variance + 16
+            if is_cramped and (edge - mean) ** 2 > 4 * variance:
+                stride = max(1, min(widest, int((2 if is_far else 4) * variance / abs(edge - mean))))
             stride = min(stride, a + b - edge + 1 if direction > 0 else edge + 1)
             total = edge + int(shift * stride) - (0 if direction > 0 else stride - 1)
             edge += direction * stride
             log_line, mode = log_none + total * log_odds + log_count(stride), total * a // max(a + b, 1)
-            is_far = (total - mean) ** 2 > 9 * variance + 1
-            least = max(best - NEGLIGIBLE, split.log_floor) - log_line
+            least = max(best - 2 * NEGLIGIBLE, split.log_floor) - log_line
             if is_far and _log_ways(lattice, split, mode, total - mode) < least:
                 break
             first = count
             for side in (1, -1):
                 count = _lay_out_side(lattice, score, split, need, total, side, inner, least, count)
-            line_best = _value(lattice, first, count, log_line, need, ahead, whole_need)
+            line_best = _value(lattice, first, count, log_line, need, split.log_tie, ahead, whole_need)
             best = max(best, line_best)
             if is_far and max(line_best, log_emptying) < best - NEGLIGIBLE:
                 break
@@ -230,7 +242,14 @@ def _lay_out_side(
 
 @spliced
 def _value(
-    lattice: Lattice, first: int, end: int, log_line: float, need: float, ahead: np.ndarray, whole_need: float
+    lattice: Lattice,
+    first: int,
+    end: int,
+    log_line: float,
+    need: float,
+    log_tie: float,
+    ahead: np.ndarray,
+    whole_need: float,
 ) -> float:
     """Complete the chances and the values of one line's points, and return the largest value."""
     best, per_need = -math.inf, 1 / whole_need
@@ -239,6 +258,8 @@ def _value(
         value, left = lattice.log_chance[point] + log_count(lattice.width[point]), need - lattice.gain[point]
         if left > TIE:
             value += log_tail_at(ahead, left * per_need) if len(ahead) else -math.inf
+        elif left >= -TIE and need > TIE:
+            value += log_tie
         lattice.log_value[point] = value
         best = max(best, value)
     return best

@@ -10,14 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salexp.decoders.compiled.scores import INFORMATION, KL, Score
+from salexp.decoders.compiled.scores import INFORMATION, Score
 from salexp.decoders.ties import TIE
+from salexp.errors import RunError
 from salexp.estimators.conditional.lookahead import STEPS, look_ahead
 from salexp.estimators.conditional.splits import (
     MAX_POINTS,
     Lattice,
     Split,
     gain_of,
+    gain_per_nat,
     information_term,
     lay_out,
     next_uniform,
@@ -33,8 +35,14 @@ class Deals(NamedTuple):
     """Several independent draws for each table."""
 
     log_chances: np.ndarray  # [table, draw]: their weights
-    log_guesses: np.ndarray  # [table, draw]: biased, but never far too small by bad luck, as a weight can be
+    log_guesses: np.ndarray  # [table, draw]: what their first splits expected
     tables: np.ndarray  # [table, draw, class, stratum, cell of noise]
+
+
+class Goal(NamedTuple):
+    need: float  # the gain in score
+    log_floor: float  # ways to gain it whose chances are below this are left out
+    log_tie: float  # what meeting the need exactly is worth; this steers, but is left out of the weights
 
 
 class Dealer(NamedTuple):
@@ -48,8 +56,7 @@ class Dealer(NamedTuple):
 
 def deal(
     tables: np.ndarray,
-    needs: np.ndarray,
-    log_floors: np.ndarray,
+    goals: np.ndarray,
     chances: np.ndarray,
     *,
     draws: int,
@@ -58,12 +65,14 @@ def deal(
     rng: np.random.Generator,
     halt: np.ndarray,
 ) -> Deals:
-    """Deal the rows of ``tables[table, class, stratum]`` to cells with these `chances`, to gain `needs`.
+    """Deal the rows of ``tables[table, class, stratum]`` to cells with these `chances`.
 
-    Ways to do so whose chances are below `log_floors` are left out.
+    `goals` has a row for each table, with the fields of a `Goal`.
     """
     order = np.argsort(chances, kind="stable")[np.count_nonzero(chances == 0) :]
     count, _, strata = tables.shape
+    # The last splits must make up what the others left, which the largest strata can do best.
+    by_size = tables.sum(axis=1).argsort(axis=1, kind="stable")[:, None]
     dealer = Dealer(
         score=score,
         lattice=lattice,
@@ -76,62 +85,56 @@ def deal(
     dealt = np.zeros((count, draws, 2, strata, len(order)), np.int64)
     deals = Deals(log_chances=log_chances, log_guesses=log_guesses, tables=dealt)
     keys = rng.integers(2**64, size=count, dtype=np.uint64)
-    _deal_all(dealer, np.ascontiguousarray(tables), np.minimum(needs, BEYOND_FINITE), log_floors, keys, deals)
+    try:
+        _deal_all(dealer, np.take_along_axis(tables, by_size, axis=2).copy(), goals, keys, deals)
+    except OverflowError as error:
+        raise RunError(f"method=conditional needs over {MAX_POINTS} points here; lower n or d") from error
     if halt[0]:
         raise InterruptedError
     every_cell = np.zeros((*dealt.shape[:-1], len(chances)), np.int64)
-    every_cell[..., order] = dealt
-    return deals._replace(log_guesses=np.maximum(log_guesses, log_chances), tables=every_cell)
+    every_cell[..., order] = np.take_along_axis(dealt, by_size.argsort()[:, None, :, :, None], axis=3)
+    return deals._replace(tables=every_cell)
 
 
 @kernel
-def _deal_all(
-    dealer: Dealer,
-    tables: np.ndarray,
-    needs: np.ndarray,
-    log_floors: np.ndarray,
-    keys: np.ndarray,
-    deals: Deals,
-) -> None:
+def _deal_all(dealer: Dealer, tables: np.ndarray, goals: np.ndarray, keys: np.ndarray, deals: Deals) -> None:
     for index in range(len(tables)):
         if dealer.halt[0]:
             return
-        table, need, floor = tables[index], needs[index], log_floors[index]
+        table, need, floor = tables[index], min(goals[index, 0], BEYOND_FINITE), goals[index, 1]
+        goal = Goal(need, floor, goals[index, 2])
         dealer.lattice.stream[0], dealer.lattice.stream[1] = keys[index], 0
         if need > TIE:
             look_ahead(
                 dealer.lattice, dealer.score, table, dealer.chances, dealer.pseudo, need, floor, dealer.ahead
             )
         for draw in range(deals.tables.shape[1]):
-            log_chance, log_guess = _deal_one(dealer, table, need, floor, deals.tables[index, draw])
+            log_chance, log_guess = _deal_one(dealer, table, goal, deals.tables[index, draw])
             deals.log_chances[index, draw], deals.log_guesses[index, draw] = log_chance, log_guess
 
 
 @spliced
-def _deal_one(
-    dealer: Dealer, table: np.ndarray, whole_need: float, log_floor: float, dealt: np.ndarray
-) -> tuple[float, float]:
+def _deal_one(dealer: Dealer, table: np.ndarray, goal: Goal, dealt: np.ndarray) -> tuple[float, float]:
     """Deal all the rows of `table`; return ln of the weight, and of what the first split expected."""
     score, lattice, chances = dealer.score, dealer.lattice, dealer.chances
     strata, splits = table.shape[1], len(chances) - 1
     leaders = 1
     while score.kind != INFORMATION and leaders <= splits > 1 and chances[leaders] <= LEADERS * chances[0]:
         leaders += 1
-    need, log_weight, log_guess = whole_need, 0.0, -math.inf
+    need, log_weight, log_guess = goal.need, 0.0, -math.inf
     for stratum in range(strata):
         a, b = table[0, stratum], table[1, stratum]
         leader, left = int(next_uniform(lattice) * leaders), 1.0
         for turn in range(splits):
             cell = leader if turn == 0 else 0 if turn == leader else turn
-            split = Split(
-                a, b, chances[cell] / left, dealer.pseudo, dealer.pseudo * (splits - turn), log_floor
-            )
             index = stratum * splits + turn
             is_last = index == strata * splits - 1
+            rest, log_tie = dealer.pseudo * (splits - turn), goal.log_tie if is_last else 0.0
+            split = Split(a, b, chances[cell] / left, dealer.pseudo, rest, goal.log_floor, log_tie)
             ahead = dealer.ahead[index, : 0 if is_last else STEPS + 1]
-            count = lay_out(lattice, score, split, need, ahead, whole_need, not is_last)
+            count = lay_out(lattice, score, split, need, ahead, goal.need, not is_last)
             if count == MAX_POINTS:
-                raise ValueError("the lattice is full")
+                raise OverflowError
             if score.kind == INFORMATION and need > TIE:
                 _drop_hopeless(dealer, table[:, stratum + 1 :], split, turn == splits - 1, need, count)
             point, log_total = _pick(lattice, count)
@@ -147,7 +150,7 @@ def _deal_one(
             a, b, left, need = a - x, b - y, left - chances[cell], need - lattice.gain[point]
         last = 0 if leader == splits else splits
         dealt[0, stratum, last], dealt[1, stratum, last] = a, b
-        if leaders > 1 and whole_need > TIE:
+        if leaders > 1 and goal.need > TIE:
             log_weight += _log_leader_share(dealer, table[:, stratum], dealt[:, stratum], leader, leaders)
     return (log_weight if need <= TIE else -math.inf), log_guess
 
@@ -198,14 +201,12 @@ def _log_leader_share(
     score, a, b = dealer.score, rows[0], rows[1]
     if a == 0 or b == 0:
         return 0.0
-    # What a small split gains for each nat of surprise.
-    rate = (a / score.n_p + (0 if score.kind == KL else b / score.n_q)) * (1 / a + 1 / b)
-    split = Split(a, b, 0.0, dealer.pseudo, dealer.pseudo * (len(dealer.chances) - 1), 0.0)
+    split = Split(a, b, 0.0, dealer.pseudo, dealer.pseudo * (len(dealer.chances) - 1), 0.0, 0.0)
     own, total = 0.0, -math.inf
     for cell in range(leaders):
         x, y = dealt[0, cell], dealt[1, cell]
         cost = information_term(x, y) + information_term(a - x, b - y) - information_term(a, b)
-        saving = max(0.0, min(gain_of(score, split, x, y) / rate - cost, cost / 2))
+        saving = max(0.0, min(gain_of(score, split, x, y) / gain_per_nat(score, a, b) - cost, cost / 2))
         total = np.logaddexp(total, saving)
         if cell == leader:
             own = saving

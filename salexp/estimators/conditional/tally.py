@@ -9,10 +9,11 @@ import numpy as np
 
 from salexp._util.numerics import log, on_grid
 from salexp.estimators.base import TAIL, Columns, rate_columns
-from salexp.estimators.batches import AGREED_BITS, MAX_RELATIVE_ERROR, MAX_WEIGHT_SHARE, Batched
+from salexp.estimators.batches import AGREED_BITS, MAX_RELATIVE_ERROR, Batched
 from salexp.estimators.conditional.losses import Losses, ratio
 from salexp.models.model import rounded
 
+MAX_TRIAL_SHARE = 0.12  # past this, a few trials carry the weight and their spread cannot be trusted
 _SUMS = ("estimate", "lower", "upper")
 
 
@@ -45,7 +46,7 @@ class Bracket(Batched):
     @property
     def relative_error(self) -> float:
         """That of the estimate; or 1 while a few trials carry it, or the upper bound is still unsure."""
-        if self.estimate * MAX_WEIGHT_SHARE < 1 or self._error("upper") > MAX_RELATIVE_ERROR * self.upper:
+        if self.estimate * MAX_TRIAL_SHARE < 1 or self._error("upper") > MAX_RELATIVE_ERROR * self.upper:
             return 1.0
         return self._error("estimate") / self.estimate
 
@@ -74,5 +75,6 @@ class Bracket(Batched):
         return {"trials": self.trials, **rate_columns(*logs), "relative_error": self.relative_error, **status}
 
     def _error(self, name: str) -> float:
-        """The standard error of a sum."""
-        return math.sqrt(max(0.0, getattr(self, f"{name}_squares") - getattr(self, name) ** 2 / self.trials))
+        """The standard error of a sum. Trials that all agree may still have missed a few that would not."""
+        total, squares = getattr(self, name), getattr(self, f"{name}_squares")
+        return math.sqrt(max(0.0, squares - total**2 / self.trials) + (2 * total / self.trials) ** 2)

@@ -18,7 +18,9 @@ from salexp.models.divergences import kl
 from salexp.models.model import Model, rounded
 
 STEP = 0.7  # between neighbouring laws, in standard deviations of a table
-FURTHEST, MOST_STEPS = 1.5, 150  # as multiples of the way to the minimiser
+MOST_STEPS = 150
+# How far P and Q go, as multiples of the way to the minimiser. Where cells are nearly empty, one may do.
+REACHES = np.reshape([[1.5, 1.5], [2, 0], [0, 2]], (-1, 2, 1))
 TRUE_SHARE, LEAST_SHARE = 0.1, 1e-4
 LOG_COMMON = 1.0  # with e^this many rivals at the true mean table, errors need no tilt
 # Deep searches are slow, so errors are looked for down to e^−depth for each of these in turn.
@@ -42,9 +44,10 @@ def tilts_of(model: Model, contest: Contest, log_counts: dict[tuple[int, ...], f
     """For rivals that keep these salient columns, of which there are e^`log_counts`."""
     truth = as_laws(rounded(model.salient).reshape(2, -1))
     paths = [
-        (_path(truth, target, contest.rows), kept, log_count)
+        (_path(truth, target, contest.rows, reach), kept, log_count)
         for kept, log_count in log_counts.items()
         for target in _targets(model, contest, kept)
+        for reach in REACHES
     ]
     laws = np.concatenate([[truth], *(path for path, _, _ in paths)])
     for depth in DEPTHS:
@@ -59,7 +62,7 @@ def tilts_of(model: Model, contest: Contest, log_counts: dict[tuple[int, ...], f
 
 def log_floor_of(log_worth: np.ndarray) -> float:
     """ln of a number of rivals too small to add to the error, which is about the largest worth."""
-    return float(log_worth.max()) - MARGIN if log_worth.max() > -np.inf else -DEPTHS[0]
+    return float(log_worth.max()) - MARGIN if log_worth.max() > -np.inf else -MARGIN
 
 
 def shares_of(log_worth: np.ndarray) -> np.ndarray:
@@ -99,10 +102,11 @@ def _deviations(first: np.ndarray, second: np.ndarray, rows: np.ndarray) -> floa
     return 2 * math.sqrt(rows @ ((np.sqrt(first) - np.sqrt(second)) ** 2).sum(axis=1))
 
 
-def _path(truth: np.ndarray, target: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def _path(truth: np.ndarray, target: np.ndarray, rows: np.ndarray, reach: np.ndarray) -> np.ndarray:
     """The laws at each step towards one target."""
-    count = min(math.ceil(FURTHEST * _deviations(truth, target, rows) / STEP), MOST_STEPS) + 1
-    return for_rows(towards(truth, target, np.linspace(0, FURTHEST, count).reshape(-1, 1, 1)), rows)
+    length = _deviations(truth, target, rows * reach.ravel() ** 2)
+    steps = np.linspace(0, 1, min(math.ceil(length / STEP), MOST_STEPS) + 1).reshape(-1, 1, 1)
+    return for_rows(towards(truth, target, steps * reach), rows)
 
 
 def _log_worth(
