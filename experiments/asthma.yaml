@@ -14,7 +14,7 @@ parts:
     view.bounds: [lower, theorem5]
     view.title: The effect that 500 rows a class can find
   rows:
-    n: 200..20000:log61
+    n: 200..20000:log45
     family.delta: [0.1, 0.2, 0.3, 0.5]
     view.where: p_error>1e-4
     view.x: n
@@ -59,7 +59,6 @@ claim:
       tolerance: 1.0e-9
     - says: For each effect, it falls as the rows grow
       part: rows
-      where: p_error>1e-300
       test: falls
       given: {each: family.delta}
       tolerance: 0.05

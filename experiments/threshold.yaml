@@ -1,7 +1,7 @@
 family: parity
 decoder: mld
 regime: rescaled
-regime.theta: [4, 6, 8, 10, 12, 13, 14, 14.5, 15, 15.5, 16, 17, 18, 20, 22, 24, 27, 30]
+regime.theta: [4, 10, 12, 13, 14, 14.5, 15, 15.5, 16, 17, 18, 20, 22, 24]
 method: conditional
 stop.max_errors: 400
 view.y: linear
@@ -26,6 +26,11 @@ parts:
     stop.max_trials: 512
     stop.relative_error: 0.025
     view.title: Three that tell nothing in pairs
+  nearer_triples:
+    k: 3
+    d: 1000
+    regime.theta: 4..30:2
+    stop.max_trials: 1024
   simulated_triples:
     k: 3
     d: 100
@@ -47,6 +52,7 @@ claim:
     pairs: {thresholds: &lines [transition_theta, theorem3_theta, theorem5_theta]}
     simulated_pairs: {joins: pairs, thresholds: *lines}
     triples: {thresholds: *lines}
+    nearer_triples: {joins: triples, thresholds: *lines}
     simulated_triples: {joins: triples, thresholds: *lines}
   checks:
     - says: The curves steepen about the transition, below 1/B
@@ -83,4 +89,5 @@ claim:
     pairs: {regime.theta: [2, 10, 13.5, 14.5, 15.5, 17, 24], stop.max_trials: 256}
     simulated_pairs: {d: 100, regime.theta: [10, 20], stop.max_trials: 512}
     triples: {regime.theta: [2, 12, 14, 15.5, 22], stop.max_trials: 128}
+    nearer_triples: {regime.theta: [10], stop.max_trials: 128}
     simulated_triples: {d: 30, regime.theta: [16], stop.max_trials: 256}

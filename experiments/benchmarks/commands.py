@@ -94,6 +94,18 @@ def verbs() -> Iterator[Line]:
         "run method=exact n=1000 d=1e12 decoder=mld plot=false",
         "run method=importance n=80 d=1000 plot=false jobs=1",
         "run method=importance family=random k=3 n=700 d=25 plot=false jobs=1",
+        "samplesize family=parity k=2 d=1e6",
+        "samplesize family=penetrance k=2 d=5e5",
+        *(
+            f"run method=conditional {cell} plot=false jobs=1"
+            for cell in (
+                "family=product k=30 d=1e6 n=500 decoder=marginal",
+                "family=parity k=2 d=1e3 n=350 decoder=mld",
+                "family=parity k=2 d=1e100 n=7500 decoder=mld",
+                "family=parity k=3 d=1e3 n=550 decoder=mld",
+                "family=parity k=3 d=1e100 n=11000 decoder=mld",
+            )
+        ),
         "figures quick=true",
     ):
         yield _timed("", line)

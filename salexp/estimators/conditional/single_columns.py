@@ -33,9 +33,11 @@ class ColumnTrials(NamedTuple):
         log_counts: dict[tuple[int, ...], float] = {(): math.log(model.d - model.k)}
         found = {key: tilts_of(one, contest, log_counts) for key, one in distinct.items()}
         tilts = [found[one.laws_key] for one in alone]
-        return cls(
-            model=model, tilts=tilts, shares=shares_of(np.concatenate([own.log_worth for own in tilts]))
-        )
+        log_worth = np.concatenate([own.log_worth for own in tilts])
+        # Any of the columns can fail, so errors are common sooner than for one.
+        worths = np.array([own.log_worth.max() for own in tilts])
+        log_many = math.log(max(1, ratio(worths, worths.max()).sum() / 2))
+        return cls(model=model, tilts=tilts, shares=shares_of(log_worth + log_many))
 
     def losses(self, contest: Contest, trials: int) -> Losses:
         counts, rivals = self._draw(contest, trials), self.model.d - self.model.k
