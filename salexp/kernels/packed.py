@@ -169,12 +169,18 @@ def fill(sample: Packed, codes: np.ndarray, rows: np.ndarray) -> None:
         own_rows = rows[start:end]
         for block in range(len(sample.first_plane) - 1):
             for symbol in range(alphabet_of(sample, block) - 1):
-                bits = repeat(np.uint32(0))
-                for bit in range(len(own_rows)):
-                    symbols = bytes_from(codes, own_rows[bit] * width + sample.first_column[block])
-                    # One less than 0 wraps round, and so has its top bit set.
-                    bits |= ((symbols ^ symbol) - 1) >> 31 << bit
+                bits = rows_with_symbol(codes, own_rows, width, sample.first_column[block], symbol)
                 store(sample.planes, (sample.first_plane[block] + symbol) * words + word, bits)
+
+
+@inline
+def rows_with_symbol(codes: np.ndarray, rows: np.ndarray, width: int, first: int, symbol: int) -> Lanes:
+    """For the 64 columns from `first` on, which of up to 32 `rows` of `codes` show `symbol`."""
+    bits = repeat(np.uint32(0))
+    for bit in range(len(rows)):
+        # One less than 0 wraps round, and so has its top bit set.
+        bits |= ((bytes_from(codes, rows[bit] * width + first) ^ symbol) - 1) >> 31 << bit
+    return bits
 
 
 @inline
