@@ -120,12 +120,12 @@ def _best_swap_kl(model: Model) -> float:
 
 def _is_forest(model: Model) -> bool:
     """Whether no column has two parents."""
-    return all(len(node.parents) <= 1 for node in model.all_nodes)
+    return model.pilot is None and all(len(node.parents) <= 1 for node in model.all_nodes)
 
 
 def _needs_every_column(model: Model) -> bool | None:
     """For positive laws, η > 0 exactly when the likelihood ratio depends on all k salient columns."""
-    if not all(node.laws.all() for node in model.all_nodes):
+    if model.pilot or not all(node.laws.all() for node in model.all_nodes):
         return None
     if has_table(model):
         factors = [(tuple(range(model.k)), model.salient)]

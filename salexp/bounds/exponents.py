@@ -58,6 +58,8 @@ def exponents(model: Model, decoder: DivergenceDecoder) -> Exponents:
     """
     if model.k == model.d:
         return no_exponents(model, "k = d, so there is no rival")
+    if model.pilot:
+        return no_exponents(model, "the columns that are copied from a pilot have no tables to search")
     if model.alphabet**model.k > MAX_EXPONENT_CELLS:
         return no_exponents(model, _too_many_cells(model, MAX_EXPONENT_CELLS))
     sets = rivals(model, MAX_EXPONENT_RIVALS)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from salexp.bounds.alike import are_alike, strata
+from salexp.bounds.copied import copied
 from salexp.models.caching import by_laws, cached
 from salexp.models.divergences import chernoff_of, js, kl, log_blend
 from salexp.models.model import Model, entropy, table_fits
@@ -68,7 +69,7 @@ def node_sums(model: Model) -> NodeSums:
 
 def column_counts(model: Model) -> tuple[np.ndarray, int]:
     """How many columns each of `all_nodes` stands for, and how many columns are iid noise."""
-    once, later = np.ones(len(model.nodes)), model.d - len(model.nodes)
+    once, later = np.ones(len(model.nodes)), model.d - len(model.nodes) - model.pilot_columns
     return (np.append(once, float(later)), 0) if model.redundant else (once, later)
 
 
@@ -76,7 +77,7 @@ def conditional_entropies(model: Model) -> np.ndarray:
     """H(the other columns | S) under P and under Q."""
     counts, noise_columns = column_counts(model)
     of_nodes = node_sums(model).entropies[:, model.k :] @ counts[model.k :]
-    return of_nodes + float(noise_columns) * entropy(model.noise)
+    return of_nodes + copied(model).entropies + float(noise_columns) * entropy(model.noise)
 
 
 def entropies(model: Model) -> np.ndarray:

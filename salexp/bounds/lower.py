@@ -8,11 +8,12 @@ from itertools import combinations
 import numpy as np
 
 from salexp._util.numerics import MAX_N, log, log_comb
+from salexp.bounds.copied import copied
 from salexp.bounds.information import column_counts, entropies, has_table, node_sums
 from salexp.bounds.rivals import split_table
 from salexp.models.caching import by_laws, by_model, cached
 from salexp.models.divergences import kl, renyi
-from salexp.models.model import Model, log_law
+from salexp.models.model import Model, entropy, log_law
 
 ORDERS = np.append(1 + np.geomspace(1e-4, 1e4, 400), np.inf)
 MAX_RENYI_TERMS = 1 << 22
@@ -92,14 +93,17 @@ def lower_bounds(model: Model) -> LowerBounds:
 
 def _placement_information(model: Model) -> float:
     """Σ over classes of d·H(p̄) − H(P), as Σ_j D(P_j‖p̄) + (Σ_j H(P_j) − H(P)), in which nothing cancels."""
-    nodes, noise = node_sums(model), model.noise
+    nodes, noise, pilot = node_sums(model), model.noise, copied(model)
     counts, noise_columns = column_counts(model)
-    total = np.tensordot(counts, nodes.marginals, 1)
+    total = np.tensordot(counts, nodes.marginals, 1) + pilot.marginals.sum(axis=0)
     average = total / float(model.d) + noise * (noise_columns / model.d)
     information = float(counts @ (nodes.dependences + kl(nodes.marginals, average).sum(axis=1)))
+    information += float(
+        (kl(pilot.marginals, average) + entropy(pilot.marginals)).sum() - pilot.entropies.sum()
+    )
     if noise_columns:
         # p̄ − w is lost in p̄ when d is huge, so D(w‖p̄) = Σ w·(x − log1p x) takes x = p̄/w − 1 from it.
-        shift = (total - len(model.nodes) * noise) / float(model.d)
+        shift = (total - (len(model.nodes) + model.pilot_columns) * noise) / float(model.d)
         x = shift / np.maximum(noise, 1e-307)
         information += noise_columns * float(np.maximum(shift - noise * np.log1p(x), 0).sum())
     return information

@@ -33,10 +33,12 @@ def log_rival_count(model: Model, overlap: int) -> float:
 
 
 def rivals(model: Model, limit: int, others: Sequence[int] | None = None) -> list[tuple[int, ...]] | None:
-    """One rival of each kind, or None if there are over `limit`.
+    """One rival of each kind, or None if there are over `limit`, or some are copied from a pilot.
 
     Rivals draw on S, on iid noise, and on `others`: by default every other column that has a node.
     """
+    if model.pilot:
+        return None
     k, first_noise = model.k, len(model.nodes)
     pool = [*range(k), *(range(k, first_noise) if others is None else others)]
     # Columns left out of the pool stand in as noise, so every size of rival that exists is there.

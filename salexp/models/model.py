@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from salexp._util.parameters import show
 from salexp.errors import InputError
+from salexp.models.pilot import Pilot
 
 MAX_TABLE_CELLS = 1 << 16
 MAX_INDEPENDENT_COLUMNS = 1000
@@ -53,6 +54,8 @@ class Model:
         The law of each later column. They are iid and held as a count, so a huge `d` costs nothing.
     redundant : Node, optional
         The law of each later column given some of the nodes, in place of `noise`; also held as a count.
+    pilot : Pilot, optional
+        The columns between the salient ones, which are then the only nodes, and the noise.
     keyed_as : tuple of Node
         Another factoring of the salient laws, which stands for their nodes in `laws_key`.
 
@@ -72,6 +75,7 @@ class Model:
     nodes: tuple[Node, ...]
     noise: np.ndarray
     redundant: Node | None = None
+    pilot: Pilot | None = None
     keyed_as: tuple[Node, ...] = ()
 
     def __post_init__(self) -> None:
@@ -85,7 +89,22 @@ class Model:
     @property
     def iid_noise(self) -> bool:
         """Whether every column outside the salient set is iid noise."""
-        return len(self.nodes) == self.k and self.redundant is None
+        return len(self.nodes) == self.k and self.redundant is None and self.pilot is None
+
+    @property
+    def pilot_columns(self) -> int:
+        """How many columns are copied from the pilot."""
+        return min(self.pilot.width, self.d - self.k) if self.pilot else 0
+
+    @cached_property
+    def accepted(self) -> np.ndarray:
+        """For each salient column, those that count as it in a trial. Short rows repeat its own number."""
+        stands_for = np.array(self.pilot.accepted[: self.pilot_columns] if self.pilot else (), int)
+        accepted = np.arange(self.k)[:, None].repeat(1 + np.bincount(stands_for).max(initial=0), axis=1)
+        for column in np.unique(stands_for):
+            stand_ins = self.k + np.flatnonzero(stands_for == column)
+            accepted[column, 1 : 1 + len(stand_ins)] = stand_ins
+        return accepted
 
     @property
     def all_nodes(self) -> tuple[Node, ...]:
@@ -100,7 +119,7 @@ class Model:
     def drawn_as_counts(self, rows: int) -> bool:
         """Whether trials draw each column's counts and not its rows, as that is enough and is quicker."""
         fair_bits = self.alphabet == 2 and self.noise[0] == 0.5
-        return len(self.all_nodes) == 1 and self.alphabet <= 16 and rows > (512 if fair_bits else 64)
+        return self.k == 1 and self.iid_noise and self.alphabet <= 16 and rows > (512 if fair_bits else 64)
 
     @cached_property
     def salient(self) -> np.ndarray:
@@ -129,6 +148,8 @@ class Model:
         """The node of any column, noise included."""
         if column < len(self.nodes):
             return self.nodes[column]
+        if column < self.k + self.pilot_columns:
+            raise InputError(f"column {column} is copied from a pilot's rows, so it has no table of its own")
         return self.redundant or Node(parents=(), laws=np.stack([self.noise] * 2))
 
     @cached_property
@@ -139,6 +160,8 @@ class Model:
         graph = repr((self.k, self.alphabet, [node.parents for node in nodes]))
         if self.redundant:
             graph += ", the last repeated"
+        if self.pilot:
+            graph += f", then {self.pilot.digest}"
         return hashlib.sha256(graph.encode() + rounded(laws).tobytes()).hexdigest()[:32]
 
 

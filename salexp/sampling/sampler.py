@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from salexp.kernels.calling import call
 from salexp.kernels.compiling import inline, kernel, step
 from salexp.kernels.lanes import LANE_NUMBERS, LANES, Lanes, any_bit, lane_array, load, repeat, store, widen
 from salexp.kernels.packed import Packed, alphabet_of, empty, rows_showing, unpack
@@ -11,10 +12,12 @@ from salexp.kernels.random import draw, skip, uniform
 from salexp.models.model import Model
 from salexp.sampling.binomials import MOST_DRAWS
 from salexp.sampling.coins import Coins, coins_for, draw_counts, draw_symbols
+from salexp.sampling.donors import Donors, donors_for
 
 # The rows of `Sampler.keys`: three of a trial's streams, and scratch for those of a block of noise.
 _NODES, _NOISE, _PLACEMENT, _BLOCK = range(4)
 _TIE_STREAM = 3
+_DONORS_DRAW = -1  # of the nodes' stream, which they never reach; it is the key of the donors' own
 
 
 class Sampler(NamedTuple):
@@ -29,7 +32,8 @@ class Sampler(NamedTuple):
     first_parent: np.ndarray  # of each of them, and one past the end
     nodes: Packed  # the nodes' columns in model order, across 64 trials
     sample: Packed  # all columns, placed: those 64 trials or one of them
-    places: np.ndarray  # [lane, node]: the column that each node landed in
+    donors: Donors
+    places: np.ndarray  # [lane, node]: the column that each node, and then each of a pilot's, landed in
     order: np.ndarray  # scratch: the identity permutation between shuffles
     keys: np.ndarray  # [stream, lane]
     tie_keys: np.ndarray  # [lane]: a stream of its own for the decoder
@@ -38,15 +42,17 @@ class Sampler(NamedTuple):
 def sampler_for(model: Model, n_p: int, n_q: int, key: np.uint64, across_trials: bool) -> Sampler:
     alphabet, nodes, counted = model.alphabet, model.all_nodes, model.drawn_as_counts(n_p + n_q)
     laws = [model.noise[None], *(node.laws.reshape(-1, alphabet) for node in nodes)]
+    node_rows = empty({alphabet: len(model.nodes)}, n_p, n_q, across_trials=True, counted=counted)
     return Sampler(
         key=key,
         coins=coins_for(np.concatenate(laws), (n_p, n_q) if counted else None),
         first_law=np.cumsum([len(law) for law in laws]),
         parents=np.array([parent for node in nodes for parent in node.parents], np.int64),
         first_parent=np.cumsum([0, *(len(node.parents) for node in nodes)]),
-        nodes=empty({alphabet: len(model.nodes)}, n_p, n_q, across_trials=True, counted=counted),
+        nodes=node_rows,
         sample=empty({alphabet: model.d}, n_p, n_q, across_trials=across_trials, counted=counted),
-        places=np.zeros((LANES, len(model.nodes)), np.int64),
+        donors=donors_for(model, node_rows),
+        places=np.zeros((LANES, len(model.nodes) + model.pilot_columns), np.int64),
         order=np.arange(model.d, dtype=np.int32),
         keys=lane_array(4, np.uint64),
         tie_keys=lane_array(1, np.uint64),
@@ -130,14 +136,14 @@ def _rows_in_cell(nodes: Packed, parents: np.ndarray, cell: int, word: int, end:
 
 @step
 def assemble(sampler: Sampler, lane: int) -> None:
-    """Fill the sample with noise or redundant columns, then put the nodes' columns in fresh random places.
+    """Fill the sample with noise or redundant columns, then put the others in fresh random places.
 
     Across trials this builds all 64; otherwise the one in `lane`.
     """
     sample, nodes = sampler.sample, sampler.nodes
     if len(nodes.block_of) < len(sampler.first_law) - 1:
         _draw_redundant(sampler, lane)
-    elif len(nodes.block_of) < len(sample.block_of):
+    elif sampler.places.shape[1] < len(sample.block_of):
         _draw_noise(sampler, lane)
     rows = (alphabet_of(nodes, 0) - 1) * nodes.words
     first, end = (0, LANES) if sample.across_trials else (lane, lane + 1)
@@ -151,6 +157,9 @@ def assemble(sampler: Sampler, lane: int) -> None:
             target = sample.first_plane[block] * nodes.words * LANES + target_lane
             for offset in range(0, rows * LANES, LANES):
                 sample.planes[np.uint64(target + offset)] = nodes.planes[np.uint64(source + offset)]
+        if sampler.donors.draw:
+            key = draw(sampler.keys[_NODES * LANES + trial], _DONORS_DRAW)
+            call(sampler.donors.draw, (sampler.donors, nodes, sample, places, key, trial))
 
 
 @inline
