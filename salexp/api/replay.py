@@ -43,7 +43,7 @@ def replay(settings: Settings) -> dict[str, Any]:
         "trial": number,
         "true_set": [f"x{column}" for column in trial.salient],
         "decoded_set": [f"x{column}" for column in trial.decoded],
-        "error": trial.salient != trial.decoded,
+        "error": trial.errs,
         "rows": str(out / f"{stem}.csv"),
         "decode": _decode_command(cell, out / f"{stem}.csv"),
     }

@@ -40,6 +40,9 @@ def trial_bytes(problem: Problem) -> int:
     model, size = problem.model, _search_size(problem)
     nodes = len(model.nodes) * (size.alphabet - 1) * size.words * BYTES_PER_WORD_OF_LANES
     coins = 100 * min(size.alphabet**size.k, MAX_TABLE_CELLS)
+    if model.pilot:
+        # Each column's donors, and its place in 64 trials.
+        nodes += model.pilot_columns * (max(len(model.pilot.linked), len(model.pilot.unlinked)) + 512)
     if model.drawn_as_counts(problem.rows):
         # Alias tables, for three laws and each split: two, or past the first split one a digit of the rows.
         table = 24 * (10 * math.isqrt(max(problem.n, problem.n_q)) + 62)
@@ -71,7 +74,8 @@ def _sampling_seconds(problem: Problem, columns: int) -> float:
         return 1e-9 * (80 + 2.5 * columns * (2 * model.alphabet - 3))
     words = _search_size(problem).words * (model.alphabet - 1)
     coins = 1 if model.alphabet == 2 and model.noise[0] == 0.5 else 8
-    return 1e-9 * (80 + words * (0.12 * coins * columns + 3 * len(model.nodes)))
+    copying = 100 + 4 * model.pilot_columns if model.pilot else 0
+    return 1e-9 * (80 + words * (0.12 * coins * columns + 3 * len(model.nodes) + copying))
 
 
 def _seconds_across_columns(problem: Problem) -> float:

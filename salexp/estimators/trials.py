@@ -33,6 +33,11 @@ class Trial:
     y: np.ndarray
     salient: tuple[int, ...]
     decoded: tuple[int, ...]
+    found: int  # the salient columns that were decoded, themselves or by a stand-in that the model accepts
+
+    @property
+    def errs(self) -> bool:
+        return self.found < max(len(self.salient), len(self.decoded))
 
 
 def simulate(cell: Cell, first: int, count: int, max_errors: int | None, halt: np.ndarray) -> Errors:
@@ -43,14 +48,13 @@ def simulate(cell: Cell, first: int, count: int, max_errors: int | None, halt: n
     if needs_rows(cell):
         ran = errors = 0
         for trial in _trials_in_python(cell, sampler, range(first, first + count), halt):
-            salient, decoded = set(trial.salient), set(trial.decoded)
-            missed[ran], false[ran] = len(salient - decoded), len(decoded - salient)
-            ran, errors = ran + 1, errors + (salient != decoded)
+            missed[ran], false[ran] = model.k - trial.found, len(trial.decoded) - trial.found
+            ran, errors = ran + 1, errors + trial.errs
             if errors == max_errors:
                 break
     else:
         decoder, chosen = _prepared(cell, sampler.sample, halt)
-        ran = _run_trials(sampler, decoder, model.k, first, max_errors or -1, chosen, missed, false)
+        ran = _run_trials(sampler, decoder, model.accepted, first, max_errors or -1, chosen, missed, false)
     positions = np.flatnonzero(missed[:ran] | false[:ran])
     return Errors(
         trials=ran, positions=positions.astype(np.int32), missed=missed[positions], false=false[positions]
@@ -63,7 +67,7 @@ def redraw(cell: Cell, number: int, halt: np.ndarray) -> Trial:
     if needs_rows(cell):
         return next(_trials_in_python(cell, sampler, [number], halt))
     decoder, chosen = _prepared(cell, sampler.sample, halt)
-    _run_trials(sampler, decoder, cell.model.k, number, -1, chosen, *np.zeros((2, 1), np.uint32))
+    _run_trials(sampler, decoder, cell.model.accepted, number, -1, chosen, *np.zeros((2, 1), np.uint32))
     return _trial(cell, sampler, drawn_rows(sampler), chosen[0].tolist())
 
 
@@ -98,11 +102,13 @@ def _trials_in_python(
 def _trial(
     cell: Cell, sampler: Sampler, rows: tuple[np.ndarray, np.ndarray], decoded: Iterable[int]
 ) -> Trial:
+    chosen = {column for column in decoded if column >= 0}
     return Trial(
         x=rows[0],
         y=rows[1],
         salient=tuple(sorted(sampler.places[0, : cell.model.k].tolist())),
-        decoded=tuple(sorted(column for column in decoded if column >= 0)),
+        decoded=tuple(sorted(chosen)),
+        found=sum(not chosen.isdisjoint(own) for own in sampler.places[0, cell.model.accepted].tolist()),
     )
 
 
@@ -110,7 +116,7 @@ def _trial(
 def _run_trials(
     sampler: Sampler,
     decoder: Kernel,
-    k: int,
+    accepted: np.ndarray,
     first: int,
     max_errors: int,
     chosen: np.ndarray,
@@ -118,7 +124,7 @@ def _run_trials(
     false: np.ndarray,
 ) -> int:
     """Write how many salient columns each trial missed, and others it chose; return the trials run."""
-    together, errors = sampler.sample.across_trials, 0
+    together, k, errors = sampler.sample.across_trials, len(accepted), 0
     for trial in range(len(missed)):
         lane = trial % LANES
         if lane == 0:
@@ -129,11 +135,15 @@ def _run_trials(
             decode(decoder, sampler.sample, sampler.nodes, sampler.tie_keys[lane:], chosen)
             if decoder.halt[0]:
                 return trial
-        size = found = 0
-        for column in chosen[lane if together else 0]:
+        decoded, size, found = chosen[lane if together else 0], 0, 0
+        for column in decoded:
             size += column >= 0
-            for node in range(k):
-                found += column == sampler.places[lane, node]
+        for node in range(k):
+            is_found = False
+            for alike in range(accepted.shape[1]):
+                for column in decoded:
+                    is_found |= column == sampler.places[lane, accepted[node, alike]]
+            found += is_found
         missed[trial], false[trial] = k - found, size - found
         errors += found < max(k, size)
         if errors == max_errors:
