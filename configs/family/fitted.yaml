@@ -8,3 +8,5 @@ skip: null
 bins: 3
 include: []
 exclude: []
+dependence: true
+stand_ins: false

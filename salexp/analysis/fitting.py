@@ -1,30 +1,18 @@
-"""The `fitted` family: a model estimated from a pilot study.
+"""The `fitted` family: a model estimated from a pilot study."""
 
-The best of many sets looks better than it is. So a column counts only if it beats what the search would find
-in noise, and the gap between the classes is shrunk to what that selection leaves.
-"""
-
-import math
 from dataclasses import replace
-from functools import lru_cache, reduce
+from functools import lru_cache
 from pathlib import Path
 
-import numpy as np
-
-from salexp._util.cores import cores
-from salexp._util.parameters import File, Names, Text, Whole
-from salexp.analysis.ranking import information_for, minus_log_p_value
+from salexp._util.parameters import File, Flag, Names, Text, Whole
 from salexp.errors import notices
-from salexp.models.divergences import js
-from salexp.models.model import Model, table_cells, table_model
-from salexp.tables.dataset import Coding, Dataset, FileFormat
-
-LEVEL = 0.01
+from salexp.models.model import Model
+from salexp.tables.dataset import Coding, FileFormat
 
 
 def fitted(
     d: int | None = None,
-    k: int = 2,
+    k: int | None = None,
     *,
     data: File,
     label: Text | None = None,
@@ -35,140 +23,39 @@ def fitted(
     bins: Whole = 3,
     include: Names = (),
     exclude: Names = (),
+    dependence: Flag = True,
+    stand_ins: Flag = False,
 ) -> Model:
-    """The pilot's best k-set as the salient one, among iid noise like its other columns."""
+    """The pilot's best set as the salient one, among its other columns or, without `dependence`, iid noise.
+
+    With `stand_ins`, a trial that finds a near-copy of a salient column has found that column.
+    """
     version = (data.stat().st_mtime_ns, data.stat().st_size) if data.is_file() else None
     file_format = FileFormat(sep=sep, decimal=decimal, skip=skip)
-    coding = Coding(bins=bins, include=include, exclude=exclude, missing="symbol")
-    model = _fit_file(data.resolve(), version, k, label, positive, file_format, coding)
-    return replace(model, d=d or model.d)
+    coding = Coding(bins=bins, include=include, exclude=exclude, missing="ignore" if dependence else "symbol")
+    model = _fit_file(data.resolve(), version, k, label, positive, file_format, coding, dependence)
+    pilot = model.pilot and replace(model.pilot, accepts_stand_ins=stand_ins)
+    return replace(model, d=d or model.d, pilot=pilot)
 
 
 @lru_cache(maxsize=32)
 def _fit_file(
     path: Path,
     version: object,
-    k: int,
+    k: int | None,
     label: str | None,
     positive: str | None,
     file_format: FileFormat,
     coding: Coding,
+    dependence: bool,
 ) -> Model:
+    from salexp.analysis.dependent_fit import dependent_fit, search
+    from salexp.analysis.iid_fit import iid_fit
     from salexp.tables.loading import load_labelled
 
     data = load_labelled(path, label=label, positive=positive, file_format=file_format, coding=coding)
-    data = data.varying()
     for note in data.notes:
         notices.info(note)
-    return fit(data, k)
-
-
-def fit(data: Dataset, k: int) -> Model:
-    from salexp.analysis.decoding import decode_dataset
-    from salexp.analysis.measures import counts_of
-    from salexp.decoders.mld import Mld
-
-    best = decode_dataset(data, k, Mld(), top=1, permutations=None, jobs=cores())
-    counts, d = counts_of(data, best.columns), len(data.names)
-    # The chi-square law is too kind to sparse tables, so the permutation test must agree with it.
-    by_chance = best.p_value is not None and best.p_value > max(LEVEL, 1 / (best.permutations + 1))
-    real = [] if by_chance else _real_columns(counts, d)
-    shrinkage = _shrinkage(_margin(counts, real), d, len(real)) if real else 0.0
-    names = ", ".join(best.subset[i] for i in real)
-    if not shrinkage:
-        notices.warning(
-            f"family=fitted finds no signal: the best set, {', '.join(best.subset)}, "
-            "is no better than the luck of the search"
-        )
-    elif len(real) < k:
-        notices.warning(
-            f"family=fitted finds signal only in {names}, so no n singles out {k} columns; try k={len(real)}"
-        )
-    else:
-        notices.info(
-            f"family=fitted takes {names} as salient, keeping {shrinkage:.0%} of the gap between the classes"
-        )
-
-    noise = _noise(data, best.columns)
-    if not shrinkage:
-        noise = np.pad(noise, (0, max(0, 2 - len(noise))))
-        table_cells(len(noise), k)
-        nothing = reduce(np.kron, [noise] * k)
-        return table_model(nothing, nothing, noise, d=d, k=k)
-    laws = _shrunk(_margin(counts, real), shrinkage)
-    for axis in set(range(k)) - set(real):
-        laws = laws * _shrunk(_margin(counts, [axis]), 0.0)
-    alphabet = max(2, len(noise), *counts.shape[1:])
-    table_cells(alphabet, k)
-    laws = np.pad(laws, [(0, 0), *((0, alphabet - size) for size in counts.shape[1:])])
-    return table_model(laws[0], laws[1], np.pad(noise, (0, alphabet - len(noise))), d=d, k=k)
-
-
-def _margin(counts: np.ndarray, kept: list[int]) -> np.ndarray:
-    return counts.sum(
-        axis=tuple(1 + axis for axis in range(counts.ndim - 1) if axis not in kept), keepdims=True
-    )
-
-
-def _information(counts: np.ndarray) -> float:
-    p, q = counts.reshape(2, -1)
-    return float(js(p / p.sum(), q / q.sum(), p.sum() / counts.sum()))
-
-
-def _real_columns(counts: np.ndarray, d: int) -> list[int]:
-    """Drop, weakest first, each column that adds no more than the best of d noise columns might."""
-    kept = list(range(counts.ndim - 1))
-    while kept:
-        whole, added = _margin(counts, kept), {}
-        for axis in kept:
-            rest = _margin(counts, [other for other in kept if other != axis])
-            freedom = (whole.size - rest.size) // 2
-            added[axis] = minus_log_p_value(
-                _information(whole) - _information(rest), freedom + 1, counts.sum()
-            )
-        weakest = min(added, key=added.__getitem__)
-        if added[weakest] > math.log(d / LEVEL):
-            break
-        kept.remove(weakest)
-    return kept
-
-
-def _shrinkage(counts: np.ndarray, d: int, k: int) -> float:
-    """The factor on P - Q at which the information seen is the median, given that it passed the bar."""
-    from scipy.optimize import brentq
-    from scipy.stats import ncx2
-
-    rows, cells = counts.sum(), counts.size // 2
-    seen = 2 * rows * _information(counts)
-    bar = 2 * rows * information_for(math.log(math.comb(d, k)) - math.log(LEVEL), cells, rows)
-
-    def excess(signal: float) -> float:
-        return ncx2.sf(seen, cells - 1, signal) - ncx2.sf(bar, cells - 1, signal) / 2
-
-    if seen <= bar or excess(1e-9) >= 0:
-        return 0.0
-    return math.sqrt(brentq(excess, 1e-9, seen) / seen) if excess(seen) > 0 else 1.0
-
-
-def _shrunk(counts: np.ndarray, shrinkage: float) -> np.ndarray:
-    """Each class's law, drawn towards the pooled one. One pseudo-row keeps unseen cells possible."""
-    axes = tuple(range(1, counts.ndim))
-    counts = counts + 2 / counts.size
-    pooled = counts.sum(axis=0) / counts.sum()
-    return pooled + shrinkage * (counts / counts.sum(axis=axes, keepdims=True) - pooled)
-
-
-def _noise(data: Dataset, salient: tuple[int, ...]) -> np.ndarray:
-    """The mean law, commonest symbol first, of the other columns that have the most usual alphabet."""
-    others = (
-        np.setdiff1d(np.arange(len(data.names)), salient)
-        if len(data.names) > len(salient)
-        else np.array(salient)
-    )
-    alphabet = np.bincount(data.alphabets[others]).argmax()
-    usual = others[data.alphabets[others] == alphabet]
-    counts = [
-        sum((rows[:, usual] == symbol).sum(axis=0) for rows in (data.p, data.q)) for symbol in range(alphabet)
-    ]
-    totals = np.sort(counts, axis=0)[::-1].sum(axis=1)
-    return totals / totals.sum()
+    if dependence:
+        return dependent_fit(data, k)
+    return iid_fit(data, k or len(search(data, None).subset) or 1)

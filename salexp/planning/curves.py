@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from salexp._util.keys import Settings
 from salexp._util.parameters import show
@@ -66,11 +66,16 @@ class Curve:
         return Point(n=n, model=model, settings=settings)
 
 
+def default_sizes(family: Member) -> list[Any]:
+    """The defaults of d and k in its signature. None means that the family works that size out."""
+    defaults = [parameter.default for parameter in inspect.signature(family.function).parameters.values()]
+    return [*defaults, None, None][:2]
+
+
 @lru_cache(maxsize=256)
 def build(family: Member, d: int | None, k: int | None) -> Model:
     """The family's model. A size that is not given takes the default in the family's signature, if any."""
-    defaults = [parameter.default for parameter in inspect.signature(family.function).parameters.values()]
-    default_d, default_k = [*defaults, None, None][:2]
+    default_d, default_k = default_sizes(family)
     d = d or (DEFAULT_D if default_d is REQUIRED else default_d)
     k = k or (1 if default_k is REQUIRED else default_k)
     if k and d and k > d:

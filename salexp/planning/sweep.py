@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from salexp._util.keys import AUTO, Settings
 from salexp._util.parameters import Whole, show
@@ -16,7 +16,7 @@ from salexp.decoders.plugin import PluginDecoder
 from salexp.errors import InputError
 from salexp.estimators.cell import Cell, Stop
 from salexp.estimators.registry import METHODS, check_method
-from salexp.planning.curves import Curve
+from salexp.planning.curves import Curve, default_sizes
 from salexp.planning.default_range import default_range
 from salexp.planning.groups import Member, members_of
 from salexp.planning.parts import parts_of
@@ -40,11 +40,15 @@ class Sweep:
     def of(cls, settings: Settings, folders: tuple[Path, ...] = ()) -> "Sweep":
         families, regimes, decoders = (members_of(group, settings, folders) for group in CELL_GROUPS)
         axes = {}
+        # Sizes below 1 are kept here, to be named with the other bad points.
+        lenient = {"n": Whole | None, "k": Whole | Literal["auto"] | None}
         for key, (annotation, default) in CELL_KEYS.items():
-            # Sizes below 1 are kept here, to be named with the other bad points.
-            axes[key] = values_of(
-                key, settings.get(key, default), Whole | None if key in ("n", "k") else annotation
-            )
+            axes[key] = values_of(key, settings.get(key, default), lenient.get(key, annotation))
+        if AUTO in axes["k"]:
+            for family in families:
+                if default_sizes(family)[1] is not None:
+                    raise InputError(f"family={family.name} cannot work out k=auto; give a number, as in k=2")
+            axes["k"] = list(dict.fromkeys(None if k == AUTO else k for k in axes["k"]))
         check_count("the sweep", math.prod(map(len, [families, regimes, decoders, *axes.values()])), "cells")
         for size in SIZES:
             if axes[size] != [None] and all(regime().derived == size for regime in regimes):
