@@ -20,6 +20,12 @@ from salexp.estimators.registry import METHODS
 
 FORMAT = 1
 
+# What a stored name means if it lacks one of its family's keys. That need not be the key's default.
+_UNNAMED_KEYS: dict[str, Settings] = {
+    "fitted": dict.fromkeys(["family.sep", "family.decimal", "family.skip"])
+    | {"family.dependence": False, "family.stand_ins": False}
+}
+
 _trials = attrgetter("trials")
 
 
@@ -144,7 +150,7 @@ def _parse(path: Path) -> Record | None:
         raise InputError(f"{path} has a method that this salexp lacks; upgrade, or use another out")
     return Record(
         identity=content["identity"],
-        names=content["names"],
+        names=[_UNNAMED_KEYS.get(name.get("family"), {}) | name for name in content["names"]],
         finished=[method.tally(**fields) for fields in content["finished"]],
         progress=method.tally(**content["progress"]) if content["progress"] else None,
         theory=content["theory"],
