@@ -11,6 +11,7 @@ from salexp._util.cores import JOBS
 from salexp._util.keys import AUTO, Key, Settings, read
 from salexp._util.parameters import Count, OpenFraction, show
 from salexp._util.progress import Progress
+from salexp.api.near_copies import why_hopeless, with_stand_ins
 from salexp.bounds.assumptions import assumptions
 from salexp.bounds.columns import necessary_n, sufficient_n, suggested_n
 from salexp.errors import InputError, PluginError
@@ -64,7 +65,7 @@ def samplesize(settings: Settings, folders: tuple[Path, ...] = ()) -> list[Colum
                     _Question(curve=curve, member=member, choice=choice, target=target, **shared)
                 )
         bad_points.raise_any()
-        return [question.answer() for question in questions]
+        return [question.full_answer() for question in questions]
 
 
 @dataclass(kw_only=True)
@@ -88,12 +89,17 @@ class _Question:
         if self._method(1).lacks(self._problem(1)):
             check_method(self._method(1), self._problem(1))
 
+    def full_answer(self) -> Columns:
+        return with_stand_ins(self.answer(), self.curve, lambda curve: replace(self, curve=curve).answer())
+
     def answer(self) -> Columns:
         necessary = necessary_n(self.model, self.target)
         found: Columns = dict.fromkeys([*Crossing._fields, "n_dip", "n_checked", "note", "method"])
         if necessary is None or necessary > ROUNDING_ONLY:
             found["note"] = "no n will do: P and Q do not differ enough for any decoder to find S"
             necessary = None
+        elif reason := why_hopeless(self.model):
+            found["note"] = reason
         else:
             try:
                 # The bound is for equal classes, and so speaks of the larger one.

@@ -5,6 +5,7 @@ The decoder is mld unless given. target, d, k, ratio, seed and the groups' keys 
 """
 
 from salexp.api import samplesize
+from salexp.api.near_copies import STAND_IN_KEYS
 from salexp.cli.config import FORMAT_KEY, parse_for
 from salexp.cli.output import number_text, print_columns, print_json_answers
 from salexp.storage.table import distinguishing_keys
@@ -12,7 +13,7 @@ from salexp.storage.table import distinguishing_keys
 GROUPS = samplesize.GROUPS
 KEYS = samplesize.KEYS | FORMAT_KEY
 _SHOWN = ("target", "n", "n_low", "n_high", "n_necessary", "n_sufficient", "method", "trials")
-_IN_NOTES = ("n_dip", "n_checked", "note")
+_IN_NOTES = ("n_dip", "n_checked", "note", *STAND_IN_KEYS.values())
 
 
 def main(arguments: list[str]) -> None:
