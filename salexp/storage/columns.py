@@ -35,8 +35,8 @@ VERSIONS = ("stream", *(key for method in METHODS.values() for key in method.ver
 
 
 def with_every_bound(frame: "pd.DataFrame") -> "pd.DataFrame":
-    """The table, with an empty column for any of the theory's that it lacks."""
-    return frame.assign(**{name: math.nan for name in THEORY_COLUMNS if name not in frame})
+    """The table, with an empty column for any of the theory's, or `mean_false`, that it lacks."""
+    return frame.assign(**{name: math.nan for name in ("mean_false", *THEORY_COLUMNS) if name not in frame})
 
 
 def values_in(column: "pd.Series") -> list[object]:
