@@ -11,7 +11,7 @@ from salexp.decoders.compiled.dispatch import decode, decode_sample
 from salexp.estimators.cell import Cell
 from salexp.estimators.costs import across_trials, needs_rows
 from salexp.estimators.plain import Errors
-from salexp.kernels.compiling import kernel
+from salexp.kernels.compiling import kernel, step
 from salexp.kernels.lanes import LANES
 from salexp.kernels.packed import Packed, empty, fill, stacked
 from salexp.sampling.sampler import (
@@ -138,14 +138,24 @@ def _run_trials(
         decoded, size, found = chosen[lane if together else 0], 0, 0
         for column in decoded:
             size += column >= 0
-        for node in range(k):
-            is_found = False
-            for alike in range(accepted.shape[1]):
-                for column in decoded:
-                    is_found |= column == sampler.places[lane, accepted[node, alike]]
-            found += is_found
+            for node in range(k):
+                found += column == sampler.places[lane, node]
+        if accepted.shape[1] > 1:
+            found = _found_with_stand_ins(accepted, sampler.places[lane], decoded)
         missed[trial], false[trial] = k - found, size - found
         errors += found < max(k, size)
         if errors == max_errors:
             return trial + 1
     return len(missed)
+
+
+@step
+def _found_with_stand_ins(accepted: np.ndarray, places: np.ndarray, decoded: np.ndarray) -> int:
+    found = 0
+    for own in accepted:
+        is_found = False
+        for alike in own:
+            for column in decoded:
+                is_found |= column == places[alike]
+        found += is_found
+    return found

@@ -157,9 +157,10 @@ def assemble(sampler: Sampler, lane: int) -> None:
             target = sample.first_plane[block] * nodes.words * LANES + target_lane
             for offset in range(0, rows * LANES, LANES):
                 sample.planes[np.uint64(target + offset)] = nodes.planes[np.uint64(source + offset)]
-        if sampler.donors.draw:
+    if sampler.donors.draw:
+        for trial in range(first, end):
             key = draw(sampler.keys[_NODES * LANES + trial], _DONORS_DRAW)
-            call(sampler.donors.draw, (sampler.donors, nodes, sample, places, key, trial))
+            call(sampler.donors.draw, (sampler.donors, nodes, sample, sampler.places[trial], key, trial))
 
 
 @inline
