@@ -57,9 +57,10 @@ def dependent_fit(data: Dataset, k: int | None) -> Model:
     model = padded_model(laws, np.pad(noise, (0, alphabet - len(noise))), d)
     if d == k:
         return model
-    pilot = pilot_of(data, real, links, alphabet)
-    notices.info(
-        f"family=fitted keeps the dependence of {counted(len(links.linked), 'other column')} on the salient "
-        f"ones, {counted(len(links.stands_for), 'stand-in')} among them"
-    )
-    return replace(model, pilot=pilot)
+    note = f"family=fitted finds {counted(len(links.linked), 'other column')} linked to the salient ones"
+    if links.stands_for:
+        note += (
+            f", with {counted(len(links.stands_for), 'stand-in')}; family.stand_ins=true counts one as found"
+        )
+    notices.info(note)
+    return replace(model, pilot=pilot_of(data, real, links, alphabet))

@@ -19,7 +19,7 @@ def pilot_of(data: Dataset, salient: Sequence[int], links: Links, alphabet: int)
     cells = np.ravel_multi_index(tuple(symbols.T), shape)
     linked = _filled(data.codes(links.linked)[is_complete], data.observed[links.linked], cells)
 
-    possible = np.indices(data.observed[list(salient)]).reshape(len(salient), -1)
+    possible = np.indices(data.observed[list(salient)].tolist()).reshape(len(salient), -1)
     empty = possible[:, ~np.isin(np.ravel_multi_index(tuple(possible), shape), cells)]
     linked = np.vstack([linked, _nearest(linked, symbols, empty.T, links.closest)])
     cells = np.append(cells, np.ravel_multi_index(tuple(empty), shape))
@@ -34,7 +34,7 @@ def pilot_of(data: Dataset, salient: Sequence[int], links: Links, alphabet: int)
         first_donor=np.append(0, np.bincount(cells, minlength=alphabet ** len(salient)).cumsum()),
         unlinked=unlinked,
         stands_for=links.stands_for,
-        near_copy=links.near_copy,
+        obstacle=links.obstacle,
     )
 
 

@@ -17,8 +17,8 @@ from salexp.models.model import entropy
 from salexp.tables.dataset import Dataset
 
 # The chance that the true effect is weaker than the one that is planned for.
-RISK = 0.3
-MOST_DISCOUNT = 2.0  # in standard errors
+RISK = 0.4
+MOST_DISCOUNT = 1.5  # in standard errors
 _ROUNDS = 40
 
 

@@ -25,7 +25,7 @@ class Links(NamedTuple):
     linked: list[int]  # stand-ins first, and otherwise the closest first
     closest: np.ndarray  # for each of them, the place in S of the column that it is most like
     stands_for: tuple[int, ...]  # the same, for the stand-ins alone
-    near_copy: str | None  # two columns that make finding S exactly hopeless
+    obstacle: str | None  # what makes finding S exactly hopeless
 
 
 def links_to(data: Dataset, salient: Sequence[int]) -> Links:
@@ -45,7 +45,7 @@ def links_to(data: Dataset, salient: Sequence[int]) -> Links:
         linked=linked.tolist(),
         closest=closest,
         stands_for=stands_for,
-        near_copy=_near_copy(data, salient, linked, stands_for),
+        obstacle=_near_copy(data, salient, linked, stands_for) or _substitute(data, salient, linked),
     )
 
 
@@ -64,6 +64,19 @@ def _near_copy(
         if alike.max(initial=0) >= HOPELESS:
             who = data.names[column] + ("" if column in salient else ", which may be the salient column,")
             return f"{who} has the near-copy {data.names[linked[alike.argmax()]]} (r² = {alike.max():.3g})"
+    return None
+
+
+def _substitute(data: Dataset, salient: Sequence[int], linked: np.ndarray) -> str | None:
+    """Look for a column that fixes a salient one given the others, as their sum or a finer coding would."""
+    for column in linked.tolist():
+        codes = data.codes([*salient, column])[data.is_complete([*salient, column])]
+        last_cell = cells_of(codes).max()
+        for place, own in enumerate(salient):
+            if cells_of(np.delete(codes, place, axis=1)).max() == last_cell:
+                return (
+                    f"{data.names[column]} tells all that {data.names[own]} adds, in every row of the pilot"
+                )
     return None
 
 
@@ -92,7 +105,7 @@ def _tables(data: Dataset, part: Sequence[int], others: np.ndarray) -> Iterator[
     height, width = int(cells.max()) + 1, int(data.alphabets[others].max(initial=1))
     step = max(_CELLS_AT_ONCE // max(height * width, len(cells)), 1)
     for start in range(0, len(others), step):
-        columns = others[start : start + step]
+        columns = others[start : start + step].tolist()
         places = (cells[:, None] * width + data.codes(columns)[is_complete]) * len(columns)
         counts = np.bincount(
             (places + np.arange(len(columns))).ravel(), minlength=height * width * len(columns)

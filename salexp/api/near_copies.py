@@ -13,14 +13,16 @@ _LENIENT = "each salient column or a stand-in"
 
 def why_hopeless(model: Model) -> str | None:
     """Why it is no use to search for the n that finds S exactly."""
-    if model.pilot and model.pilot.near_copy and model.pilot_columns and not model.pilot.accepts_stand_ins:
-        return f"exact recovery is hopeless, so no n will do in practice: {model.pilot.near_copy}"
+    if model.pilot and model.pilot.obstacle and model.pilot_columns and not model.pilot.accepts_stand_ins:
+        return f"exact recovery is hopeless, so no n will do in practice: {model.pilot.obstacle}"
     return None
 
 
 def with_stand_ins(answer: Columns, curve: Curve, ask: Callable[[Curve], Columns]) -> Columns:
     """`answer`, and beside it the n for finding each salient column or a stand-in, if there are any."""
     pilot = curve.at(1).model.pilot
+    if pilot and not pilot.linked.size and answer["n_checked"] is None:
+        return _noted(answer, "no column is linked to S, so family.dependence=false is a fair way out")
     if not (pilot and pilot.stands_for):
         return answer
     if pilot.accepts_stand_ins:

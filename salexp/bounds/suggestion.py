@@ -49,7 +49,7 @@ def suggested_n(model: Model, decoder: Decoder, error: float) -> int | None:
     if model.k == model.d:
         return 1
     confidence = -math.log(error)  # in nats
-    whole_tables = has_table(model) and (model.iid_noise or isinstance(decoder, DivergenceDecoder))
+    whole_tables = has_table(model) and (_is_like_noise(model) or isinstance(decoder, DivergenceDecoder))
     cells = model.alphabet**model.k if whole_tables else model.alphabet**2
     groups = _rival_groups(model, decoder)
     needs = [_nats_needed(count, confidence, cells) / cost for count, cost in groups if cost > FAINTEST]
@@ -66,6 +66,11 @@ def suggested_n(model: Model, decoder: Decoder, error: float) -> int | None:
     return max(1, round(n))
 
 
+def _is_like_noise(model: Model) -> bool:
+    """Whether the guess takes the other columns as iid noise, as it does a pilot's, which have no tables."""
+    return model.iid_noise or model.pilot is not None
+
+
 def _nats_needed(log_rivals: float, confidence: float, cells: int) -> float:
     """n·J in a Gaussian model of the scores. The union bound overcounts where rivals are very many."""
     union = log_rivals + confidence
@@ -76,7 +81,7 @@ def _nats_needed(log_rivals: float, confidence: float, cells: int) -> float:
 def _rival_groups(model: Model, decoder: Decoder) -> list[_Group]:
     """The groups of rivals that usually matter."""
     d, k = model.d, model.k
-    if model.iid_noise and has_table(model):
+    if _is_like_noise(model) and has_table(model):
         subsets = [[c for c in range(k) if c != dropped] for dropped in range(k)]
         subsets += [list(range(kept)) for kept in overlaps(model)]
         return [
@@ -105,7 +110,7 @@ def _rival_groups(model: Model, decoder: Decoder) -> list[_Group]:
 def _rows_to_fill(model: Model, kept: int, side: int, confidence: float) -> float:
     """The n at which no rival with `kept` salient columns is likely to have an empty cell in class `side`."""
     shared = split_table(model, range(kept))[side].sum(axis=1)
-    other = model.noise if model.iid_noise else node_sums(model).marginals[-1, side]
+    other = model.noise if _is_like_noise(model) else node_sums(model).marginals[-1, side]
     rarest = shared[shared > 0].min() * other[other > 0].min() ** (model.k - kept)
     if not FAINTEST < rarest < 1:
         return 0.0

@@ -26,8 +26,8 @@ class Pilot:
         For each of the leading linked columns, the salient one of which it is a stand-in.
     accepts_stand_ins : bool
         Whether a stand-in counts as its salient column in a trial.
-    near_copy : str, optional
-        In words, two columns so alike that finding S exactly is hopeless.
+    obstacle : str, optional
+        In words, what makes finding S exactly hopeless.
 
     Examples
     --------
@@ -43,7 +43,7 @@ class Pilot:
     unlinked: np.ndarray
     stands_for: tuple[int, ...] = ()
     accepts_stand_ins: bool = False
-    near_copy: str | None = None
+    obstacle: str | None = None
 
     @property
     def width(self) -> int:
