@@ -21,7 +21,7 @@ def random_family(name, rng, folder):
         x = rng.integers(2, size=(600, 5))
         pilot = pd.DataFrame(x, columns=list("abcde")).assign(y=x[:, 0] ^ x[:, 1] ^ (rng.random(600) < 0.2))
         pilot.to_csv(folder / "pilot.csv", index=False)
-        return {"data": str(folder / "pilot.csv"), "label": "y"}
+        return {"data": str(folder / "pilot.csv"), "label": "y", "dependence": False}
     p, q = rng.dirichlet(np.full(4, 20.0), 2) * [[3, 1, 1, 3], [1, 3, 3, 1]]
     keys = {
         "table": {"p": (p / p.sum()).tolist(), "q": (q / q.sum()).tolist(), "noise": [0.3, 0.7]},

@@ -27,9 +27,9 @@ MODELS = {
 }
 
 
-def trials(model, n_p, n_q, count):
+def trials(model, n_p, n_q, count, key=2024):
     """Each trial's rows with the nodes' columns first, and where they had been placed."""
-    sampler = sampler_for(model, n_p, n_q, np.uint64(2024), across_trials=False)
+    sampler = sampler_for(model, n_p, n_q, np.uint64(key), across_trials=False)
     for trial in range(count):
         draw_trial(sampler, trial)
         places = sampler.places[0].tolist()
