@@ -106,6 +106,27 @@ def agrees(rows: "pd.DataFrame", tolerance: float, false_alarm: float) -> Findin
     return _finding(not wrong, [f"{len(pairs)} points, {wrong} further apart"])
 
 
+def needs_at_most(
+    rows: "pd.DataFrame",
+    tolerance: float,
+    false_alarm: float,
+    *,
+    decoder: str,
+    times: float,
+    of: str,
+    error: float,
+) -> Finding:
+    """To reach `error`, a decoder needs at most `times` + `tolerance` as many rows as the decoder `of`."""
+    curves = dict(_curves(rows, "decoder", "n"))
+    own, other = (
+        _last_crossing(curves[name], error) if name in curves else math.nan for name in (decoder, of)
+    )
+    if not math.isfinite(other) or math.isnan(own):
+        return Finding("vacuous", f"the error does not fall through {error:g} for both {decoder} and {of}")
+    ratio = own / other
+    return _finding(ratio <= times + tolerance, [f"n = {own:.0f} against {other:.0f}, or {ratio:.2f} times"])
+
+
 def grows_at_most(
     rows: "pd.DataFrame", tolerance: float, false_alarm: float, *, decoder: str, along: str, power: float
 ) -> Finding:
@@ -136,6 +157,16 @@ def less(
     i = (values - limits).argmax()
     held = values[i] < limits[i] - tolerance
     return _finding(held, [f"the closest of {len(rows)} is {values[i]:.4g} against {limits[i]:.4g}"])
+
+
+def _last_crossing(curve: "pd.DataFrame", error: float) -> float:
+    """The n from which the rate stays under `error`, interpolated; ∞ if it ends above, NaN if it never is."""
+    n, rates = numbers(curve, "n"), numbers(curve, "p_error")
+    above = np.flatnonzero(rates > error)
+    if not len(above):
+        return math.nan
+    ends = [above[-1] + 1, above[-1]]
+    return float(np.interp(error, rates[ends], n[ends])) if ends[0] < len(n) else math.inf
 
 
 def _intervals(rows: "pd.DataFrame", false_alarm: float) -> tuple[np.ndarray, np.ndarray]:
@@ -196,5 +227,17 @@ def _power(log10: float) -> str:
 
 TESTS: dict[str, Callable[..., Finding]] = {
     test.__name__: test  # type: ignore[attr-defined,misc]
-    for test in (under, over, falls, tends_to_exponent, steepens, turns, agrees, grows_at_most, equal, less)
+    for test in (
+        under,
+        over,
+        falls,
+        tends_to_exponent,
+        steepens,
+        turns,
+        agrees,
+        needs_at_most,
+        grows_at_most,
+        equal,
+        less,
+    )
 }

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from salexp.claims.checks import falls, grows_at_most, over, tends_to_exponent, turns, under
+from salexp.claims.checks import falls, grows_at_most, needs_at_most, over, tends_to_exponent, turns, under
 
 
 def counted(errors, trials, **columns):
@@ -52,3 +52,19 @@ def test_a_time_must_grow_no_faster_than_stated(power, outcome):
     d = np.array([10, 100, 1000])
     rows = pd.DataFrame({"decoder": "tree", "d": d, "seconds": 1e-9 * d**power})
     assert grows_at_most(rows, 0.1, 1e-6, decoder="tree", along="d", power=2).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("errors", "times", "outcome"),
+    [
+        ([900, 500, 150, 50, 20], 2.34, "holds"),  # it crosses at 3.5, and the other at 1.5
+        ([900, 500, 150, 50, 20], 2.33, "fails"),
+        ([900, 50, 150, 50, 20], 2.33, "fails"),  # a dip does not count
+        ([900, 500, 300, 200, 150], 100, "fails"),
+        ([50, 40, 30, 20, 10], 100, "vacuous"),
+    ],
+)
+def test_a_decoder_must_need_no_more_rows_than_stated(errors, times, outcome):
+    rows = pd.concat([counted([150, 50, 10, 0, 0], 1000), counted(errors, 1000, decoder="stepwise")])
+    given = {"decoder": "stepwise", "times": times, "of": "mld", "error": 0.1}
+    assert needs_at_most(rows, 0, 1e-6, **given).outcome == outcome
