@@ -71,6 +71,8 @@ def _substitute(data: Dataset, salient: Sequence[int], linked: np.ndarray) -> st
     """Look for a column that fixes a salient one given the others, as their sum or a finer coding would."""
     for column in linked.tolist():
         codes = data.codes([*salient, column])[data.is_complete([*salient, column])]
+        if not len(codes):
+            continue
         last_cell = cells_of(codes).max()
         for place, own in enumerate(salient):
             if cells_of(np.delete(codes, place, axis=1)).max() == last_cell:

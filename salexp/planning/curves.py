@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from salexp._util.keys import Settings
+from salexp._util.keys import AUTO, Settings
 from salexp._util.parameters import show
 from salexp.decoders.base import Decoder
 from salexp.errors import InputError
@@ -16,6 +16,8 @@ from salexp.models.model import Model, check_network, table_model
 from salexp.planning.groups import REQUIRED, Member
 from salexp.planning.regimes import Regime, Sizes
 from salexp.planning.schema import DEFAULT_D
+
+FOUND_K = "family.k"  # in the name of a cell whose k was not given but found
 
 
 class Point(NamedTuple):
@@ -42,6 +44,16 @@ class Curve:
     def regime(self) -> Regime:
         return self.regime_member()
 
+    @cached_property
+    def reads_file(self) -> bool:
+        parameters = self.family.parameters.values()
+        return not self.family.plugin and any(isinstance(value, Path) for value in parameters)
+
+    @cached_property
+    def finds_k(self) -> bool:
+        """Whether k is found from a file. Told that same k, the family may settle on another model."""
+        return self.reads_file and self.k is None and self.regime.derived != "k"
+
     def sizes(self, n: int) -> Sizes:
         """What the regime makes of n."""
         # Only a model can say what its k and alphabet are.
@@ -53,7 +65,7 @@ class Curve:
             raise InputError(f"n={show(n)} must be at least 1")
         if self.regime.reads_sizes:
             n, d, k, _ = self.sizes(n)
-            model = build(self.family, d, k)
+            model = build(self.family, d, None if self.finds_k else k)
         else:
             model = build(self.family, self.d, self.k)
         settings = {**self.family.settings, **self.regime_member.settings, "n": n, "d": model.d, "k": model.k}
@@ -61,8 +73,10 @@ class Curve:
         # What a name alone does not pin down.
         if self.family.plugin:
             settings["family.source"] = self.family.plugin.digest
-        elif any(isinstance(value, Path) for value in self.family.parameters.values()):
+        elif self.reads_file:
             settings["family.source"] = "s" + model.laws_key[:15]
+        if self.finds_k:
+            settings[FOUND_K] = AUTO
         return Point(n=n, model=model, settings=settings)
 
 

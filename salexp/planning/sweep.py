@@ -16,11 +16,11 @@ from salexp.decoders.plugin import PluginDecoder
 from salexp.errors import InputError
 from salexp.estimators.cell import Cell, Stop
 from salexp.estimators.registry import METHODS, check_method
-from salexp.planning.curves import Curve, default_sizes
+from salexp.planning.curves import FOUND_K, Curve, default_sizes
 from salexp.planning.default_range import default_range
 from salexp.planning.groups import Member, members_of
 from salexp.planning.parts import parts_of
-from salexp.planning.schema import CELL_GROUPS, CELL_KEYS
+from salexp.planning.schema import CELL_GROUPS, CELL_KEYS, FAMILY
 from salexp.planning.values import check_count, values_of
 
 SIZES = ("n", "d", "k")
@@ -177,6 +177,9 @@ def cell_at(curve: Curve, n: int, member: Member, choice: Settings) -> Cell:
 
 def cell_named(name: Settings) -> Cell:
     """The cell that a stored name, an earlier cell's `settings`, describes today."""
+    name = dict(name)
+    if name["family"] in FAMILY.members:
+        name["k"] = name.pop(FOUND_K, name["k"])
     settings: Settings = {key: value for key, value in name.items() if key in CELL_KEYS}
     for group in ("family", "decoder"):
         own = {key.partition(".")[2]: value for key, value in name.items() if key.startswith(f"{group}.")}

@@ -149,6 +149,13 @@ def test_k_is_auto_only_where_the_family_can_find_it(shell):
     assert "k=auto" in shell("run family=parity k=auto", status=2)
 
 
+def test_a_found_k_and_a_given_one_each_replay(shell):
+    write(*linked_rows(np.random.default_rng(0), 500))
+    table = shell.table(f"{FITTED} k=auto,2 family.stand_ins=true n=60 decoder=mld stop.max_trials=64 jobs=1")
+    assert table.k.tolist() == [2, 2]
+    assert all(shell.json(f"replay out=out row={row}")["error"] for row in range(2))
+
+
 def test_a_run_of_the_first_release_replays_and_resumes(shell):
     rng = np.random.RandomState(0)
     x = rng.randint(3, size=(600, 6)) * [1, 1, 1, 1, 1, 0]
