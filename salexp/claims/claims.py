@@ -36,6 +36,7 @@ CLAIMS = (
     "asthma",
     "proposition8",
     "figure1",
+    "unknown_k",
 )
 # The paper and its supplement give one result two names.
 OTHER_NAMES = {"lemma1": "proposition1"}
