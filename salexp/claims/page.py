@@ -25,6 +25,8 @@ A check tests a claim on the models shown: a failure is a counterexample, and a 
 | `esd_sym` | the same, with the divergence taken both ways |
 | `mld` | exhaustive search by maximum likelihood |
 | `bayes` | knows P and Q but not where S lies; with iid noise, no decoder errs less |
+| `marginal` | takes the k columns that score best one at a time |
+| `stepwise` | is not told k: adds columns or pairs while they pass a test |
 | A | the number of symbols that a column can take |
 | C, B | the exponent in error ≈ e^(−nC), found numerically; the least C over the sizes studied |
 | JS | the Jensen-Shannon divergence of P and Q. All information is in nats. |
