@@ -147,11 +147,19 @@ class _Question:
         if crossing and self._method(crossing.n).is_approximate(self._problem(crossing.n)):
             crossing = self._between_bounds(search, crossing, least, most)
         notes += self._method_notes(crossing.n if crossing else last)
-        if crossing is None:
+        blind = [n for n in search.unresolved if not crossing or crossing.n_low <= n <= crossing.n]
+        if blind:
+            notes.insert(
+                0,
+                f"the error is unresolved at n={blind[0]}, so {'a smaller' if crossing else 'some'} n may do",
+            )
+        if crossing is None and blind:
+            found: Columns = {"method": self._methods_used(1, last)}
+        elif crossing is None:
             hopeless = ", and more rows cannot help, as η ≤ 0" if assumptions(self.model).A2 is False else ""
             error = self.rates[last].get("p_error", math.nan)
             notes.insert(0, f"{none_will_do}: the error at n={last} is {error:.3g}{hopeless}")
-            found: Columns = {"method": self._methods_used(1, last)}
+            found = {"method": self._methods_used(1, last)}
         else:
             if math.ceil(last * RUNG) < horizon:
                 notes.append(

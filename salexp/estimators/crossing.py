@@ -21,6 +21,7 @@ RUNG = 1.4
 # Exact errors zigzag. A scan ends after this many n on one side, or two that are off by this factor.
 SAWTOOTH_PATIENCE, SAWTOOTH_FACTOR = 6, 1.3
 SMOOTH_FROM_N = 1000
+MOST_UNRESOLVED = 2  # sizes, before a search stops trying more near them
 
 
 class Side(Enum):
@@ -64,14 +65,16 @@ class CrossingSearch:
         while n > least:
             n = max(math.floor(n / RUNG), least)
             self._side(n)
-        if not ends_below:
+        if not ends_below and not self._drop_unresolved_top():
             return None
         self._narrow()
         if self.is_exact(self._high):
             self._scan_sawtooth()
         low, high = self._low, self._high
         n_low = min(max(low + 1, least), high)
-        return Crossing(n=max(self._estimate(low, high), n_low), n_low=n_low, n_high=high)
+        is_blind = any(low < n < high for n in self.unresolved)
+        n = high if is_blind else max(self._estimate(low, high), n_low)
+        return Crossing(n=n, n_low=n_low, n_high=high)
 
     @property
     def dip(self) -> int | None:
@@ -79,6 +82,19 @@ class CrossingSearch:
         return min(
             (n for n in self._on(Side.BELOW) if n < max(self._on(Side.ABOVE), default=0)), default=None
         )
+
+    @property
+    def unresolved(self) -> list[int]:
+        """The n that were tried and gave no estimate."""
+        return sorted(n for n, rate in self.rates.items() if "p_error" not in rate)
+
+    def _drop_unresolved_top(self) -> bool:
+        """Forget the largest n if they are unresolved, provided that the rate just below them is low."""
+        last = max(self.rates.keys() - self.unresolved, default=None)
+        if last is None or self._side(last) is not Side.BELOW:
+            return False
+        self.rates = {n: rate for n, rate in self.rates.items() if n <= last}
+        return True
 
     def _side(self, n: int) -> Side:
         if n not in self.rates:
@@ -101,7 +117,7 @@ class CrossingSearch:
         """Walk up the ladder, and say whether it ends below the target."""
         while True:
             if self._side(n) is not Side.BELOW:
-                if n >= most:
+                if n >= most or len(self.unresolved) > MOST_UNRESOLVED:
                     return False
                 n = min(math.ceil(n * (RUNG if len(self.rates) < 3 else 2)), most)
                 continue
@@ -127,6 +143,8 @@ class CrossingSearch:
             # Exact rates are costly at a large n, and nearly log-linear in it.
             margin = max(1, (high - low) // 16)
             return min(max(self._estimate(low, high), low + margin), high - margin)
+        if len(set(unsure) & set(self.unresolved)) > MOST_UNRESOLVED:
+            return None
         # Less than this step in n moves the error by less than the trials can see.
         step = max(1, round(min(4 * self._resolution(low, high), min(unsure) / 8)))
         if min(unsure) - low > 1.5 * step:

@@ -177,7 +177,9 @@ def _report_symbols(
     ranges = f"{coding.bins} ranges at most"
     report(is_cut, f"cut {{}} at quantiles into {ranges}; change with bins=, or undo with include=")
     if coding.missing == "ignore":
-        report(summary.has_missing, "ignored the missing values in {}; count them with missing=symbol")
+        report(
+            summary.has_missing, "ignored the missing values in {}; decode counts them with missing=symbol"
+        )
     else:
         report(summary.has_missing, f"a missing value is a symbol of its own in {{}}; {drop}")
     report(summary.is_sorted(), "the rows are in the order of {}; if that is an id, drop it with exclude=")

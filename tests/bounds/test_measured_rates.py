@@ -11,7 +11,7 @@ from salexp.planning.schema import FAMILY
 from tests.named import DIVERGENCES, EXHAUSTIVE
 
 LEVEL = 1e-6
-DEPENDENT_NOISE = ("proxy", "tree")
+DEPENDENT_NOISE = ("proxy", "tree", "redundant")
 RARE_NOISE = {"p": [0.19, 0.32, 0.47, 0.02], "q": [0.02, 0.17, 0.18, 0.63], "noise": [0.02, 0.98]}
 
 
@@ -31,6 +31,7 @@ def random_family(name, rng, folder):
         "proxy": {"delta": rng.uniform(0.6, 0.9), "flip": rng.uniform(0.2, 0.4)},
         "sparse": {"M": rng.uniform(0.3, 0.6)},
         "tree": {"flip": rng.uniform(0.05, 0.1), "flip_p": rng.uniform(0.02, 0.1), "flip_q": 0.4},
+        "redundant": {"p": [0.9, 0.1], "q": [0.1, 0.9], "shows": [0, 1], "flip": rng.uniform(0.2, 0.4)},
         "penetrance": {"maf": [rng.uniform(0.4, 0.5)]},
     }
     return keys[name]
