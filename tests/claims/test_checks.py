@@ -2,7 +2,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from salexp.claims.checks import falls, grows_at_most, needs_at_most, over, tends_to_exponent, turns, under
+from salexp.claims.checks import (
+    agrees,
+    falls,
+    grows_at_most,
+    needs_at_most,
+    over,
+    tends_to_exponent,
+    turns,
+    under,
+)
 
 
 def counted(errors, trials, **columns):
@@ -45,6 +54,21 @@ def test_a_slope_must_reach_its_exponent(exponent, outcome):
 def test_the_error_must_turn_where_it_is_said_to(at, outcome):
     rows = counted([990, 800, 500, 200, 10], 1000, transition_n=at)
     assert turns(rows, 0.1, 1e-6, at="transition_n").outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("guess", "status", "outcome"),
+    [
+        (0.11, "approximate", "holds"),
+        (0.13, "approximate", "fails"),
+        (0.07, "approximate", "fails"),
+        (0.1, "done", "vacuous"),
+    ],
+)
+def test_an_approximation_must_agree_with_simulation(guess, status, outcome):
+    simulated = counted([10**5], 10**6, d=9, k=2, status="done")
+    rows = pd.concat([simulated, simulated.assign(method="conditional", p_error=guess, status=status)])
+    assert agrees(rows, 0.2, 1e-6).outcome == outcome
 
 
 @pytest.mark.parametrize(("power", "outcome"), [(2, "holds"), (2.2, "fails")])

@@ -38,3 +38,24 @@ def test_a_rate_that_is_never_clearly_below_the_target_has_no_crossing(error):
     )
     assert search.find(least=1, guess=10, most=1000, horizon=100) is None
     assert max(search.rates) == 1000
+
+
+def search_with_gap(is_unresolved):
+    """The error e^(−n/100), which passes 0.05 at n = 300."""
+
+    def measure(n):
+        return {"status": "unresolved"} if is_unresolved(n) else rate_columns(*[-n / 100] * 3)
+
+    return CrossingSearch(
+        target=0.05, errors=lambda n: 100, measure=measure, is_exact=lambda n: False, can_check=lambda n: True
+    )
+
+
+@pytest.mark.parametrize("guess", [10, 280, 5000])
+def test_unresolved_rates_give_no_n_that_was_not_seen_to_do(guess):
+    sizes = {"least": 1, "guess": guess, "most": 10**7, "horizon": 1000}
+    assert search_with_gap(lambda n: n > 2000).find(**sizes).n == 300
+    found = search_with_gap(lambda n: 270 < n < 350).find(**sizes)
+    assert found.n_low <= 300 < 350 <= found.n == found.n_high
+    blind = search_with_gap(lambda n: n > 200)
+    assert blind.find(**sizes) is None and max(blind.rates) < 10**5

@@ -156,6 +156,8 @@ def lay_out(
     all_p, all_q = min(usual, a), min(usual, b)
     most = max(gain_of(score, split, all_p, usual - all_p), gain_of(score, split, usual - all_q, all_q))
     is_cramped = most < need
+    if is_cramped and not inner:
+        widest = widest // 16 + 1
     # An empty cell can make a divergence infinite, and may lie beyond a valley.
     log_emptying = min(a, b) * math.log1p(-min(w, 1 - w)) if score.kind != INFORMATION else -math.inf
     log_none = lattice.log_factorial[a] + lattice.log_factorial[b] + (a + b) * math.log1p(-w)

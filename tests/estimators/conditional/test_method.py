@@ -49,7 +49,7 @@ def test_the_papers_example():
 @pytest.mark.parametrize(
     "keys",
     [
-        {"family": {"name": "random", "seed": 3}, "k": 3, "d": 30, "n": 600, "ratio": 2},
+        {"family": {"name": "random", "seed": 3}, "k": 3, "d": 30, "n": 100, "ratio": 2},
         {"family": {"name": "product", "delta": 0.9}, "k": 20, "d": 40, "n": 14},
         {"family": "parity", "k": 2, "d": 4, "n": 20},
     ],
@@ -70,8 +70,8 @@ def test_marginal_is_exact(keys):
         {"family": SKEWED_PAIR, "d": 60, "n": 450, "decoder": "esd"},
         {"family": SKEWED_PAIR, "d": 60, "n": 120, "decoder": {"name": "esd", "smoothing": 2}},
         {"family": "table", "k": 2, "d": 100, "n": 60, "decoder": "mld"},
-        {"family": "parity", "k": 3, "d": 40, "n": 280, "decoder": "esd"},
-        {"family": "product", "k": 4, "d": 20, "n": 180, "decoder": "mld"},
+        {"family": "parity", "k": 3, "d": 30, "n": 260, "decoder": "esd"},
+        {"family": "product", "k": 4, "d": 16, "n": 130, "decoder": "mld"},
         {"family": "parity", "k": 2, "d": 3, "n": 30, "decoder": "mld"},
     ],
     ids=["parity", "ratio", "rare-alleles", "empty-cells", "smoothing", "ties", "three", "four", "no-room"],
@@ -153,4 +153,4 @@ def test_samplesize_turns_to_it_and_says_so(shell):
     assert rate(family="parity", k=2, d=1e6, n=answer["n"], decoder="mld").p_error == pytest.approx(
         0.05, rel=0.15
     )
-    assert shell.json("samplesize family=parity k=2 d=2e4 target=0.3")["method"] == "conditional"
+    assert shell.json("samplesize family=parity d=2e4 stop.max_trials=256")["method"] == "conditional"
