@@ -14,7 +14,7 @@ from salexp._util.progress import Progress
 from salexp.api.near_copies import why_hopeless, with_stand_ins
 from salexp.bounds.assumptions import assumptions
 from salexp.bounds.columns import necessary_n, sufficient_n, suggested_n
-from salexp.errors import InputError, PluginError
+from salexp.errors import InputError, PluginError, notices
 from salexp.estimators.base import Columns, Method
 from salexp.estimators.cell import Cell, Problem, Stop
 from salexp.estimators.costs import MAX_ROWS
@@ -237,11 +237,14 @@ class _Question:
     def _check_cost(self, n: int) -> None:
         check_method(self._method(n), self._problem(n))
         seconds = self._seconds(n, FEWEST_ERRORS)
-        if self.options["stop.max_errors"] == AUTO and seconds > LONGEST_SECONDS:
-            hours = seconds * LOOKS_NEAR_ANSWER / 3600
-            raise InputError(
-                f"it would take about {hours:.2g} core-hours; stop.max_errors={FEWEST_ERRORS} runs it anyway"
-            )
+        if seconds <= LONGEST_SECONDS:
+            return
+        cost = f"it would take about {seconds * LOOKS_NEAR_ANSWER / 3600:.2g} core-hours"
+        if self.options["stop.max_errors"] == AUTO:
+            raise InputError(f"{cost}; stop.max_errors={FEWEST_ERRORS} runs it anyway")
+        notices.warning(
+            f"searching as stop.max_errors was given, though at {FEWEST_ERRORS} errors an n {cost}"
+        )
 
     def _affordable_errors(self, n: int) -> int:
         """How many errors to wait for, if the rate at n is too close to call."""
