@@ -132,6 +132,7 @@ class _Question:
         if least > most:
             return {"note": f"{none_will_do}: every decoder needs at least n={show(least)}"}
         self.is_hurried = self._search_seconds(min(guess, most)) > PATIENCE_SECONDS
+        guess = self._affordable_start(least, min(guess, most)) or guess
         self._check_cost(min(guess, most))
         horizon = self._horizon(guess)
         search = CrossingSearch(
@@ -170,6 +171,16 @@ class _Question:
                 "method": self._methods_used(crossing.n_low - 1, crossing.n_high or last),
             }
         return found | {"n_dip": dip, "n_checked": last, "note": "; ".join(notes) or None}
+
+    def _affordable_start(self, least: int, guess: int) -> int | None:
+        """A smaller n at which the error is exact, if the guess is too costly to try."""
+        if 0 < self._search_seconds(guess) <= PATIENCE_SECONDS:
+            return None
+        n = guess
+        while (n := math.floor(n / RUNG)) >= least:
+            if self._method(n).is_exact and applies(self._method(n), self._problem(n)):
+                return n
+        return None
 
     def _between_bounds(self, search: CrossingSearch, found: Crossing, least: int, most: int) -> Crossing:
         """The crossing of an approximate rate, between those of its lower and its upper bound."""

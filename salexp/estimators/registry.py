@@ -2,6 +2,7 @@
 
 from salexp._util.registry import by_name
 from salexp.decoders.exhaustive import ExhaustiveDecoder
+from salexp.decoders.marginal import Marginal
 from salexp.errors import InputError
 from salexp.estimators.base import Method
 from salexp.estimators.cell import Problem
@@ -18,15 +19,33 @@ DEFAULT_METHOD = next(iter(METHODS.values()))
 
 def check_method(method: Method, problem: Problem) -> None:
     """Refuse, at once, a problem that `method` cannot do, and say what would work."""
-    others = [other for other in METHODS.values() if other is not method and not other.lacks(problem)]
-    if lack := method.lacks(problem):
+    others = [other for other in METHODS.values() if other is not method and applies(other, problem)]
+    lack = method.lacks(problem)
+    if lack and others:
         instead = " or ".join(f"method={other.name}" for other in others)
         raise InputError(f"method={method.name} {lack}; use {instead}")
-    ways = [f"use method={other.name}, which takes any d" for other in others if other.takes_any_d]
+    if lack:
+        raise InputError(
+            f"method={method.name} {lack}, and no other method reaches this size; {_ways_out(problem)}"
+        )
+    if not applies(method, problem):
+        method.check_size(problem, _ways_out(problem))
+
+
+def _ways_out(problem: Problem) -> str:
+    """What to do about a problem that is too large."""
+
+    def at_any_d(problem: Problem) -> list[str]:
+        return [one.name for one in METHODS.values() if one.takes_any_d and applies(one, problem)]
+
+    ways = [f"use method={name}, which takes any d" for name in at_any_d(problem)]
+    if not ways and problem.model.k > 1:
+        simpler = Problem(model=problem.model, n=problem.n, n_q=problem.n_q, decoder=Marginal())
+        ways = [f"use decoder=marginal with method={name}" for name in at_any_d(simpler)]
     ways.append("lower d or k")
     if isinstance(problem.decoder, ExhaustiveDecoder) and problem.model.k > 1 and problem.model.d < 10**6:
         ways.append("use decoder=greedy, marginal or tree")
-    method.check_size(problem, ", or ".join([*ways, "ask `salexp theory` for the bounds"]))
+    return ", or ".join([*ways, "ask `salexp theory` for the bounds"])
 
 
 def applies(method: Method, problem: Problem) -> bool:

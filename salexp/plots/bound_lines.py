@@ -48,7 +48,7 @@ BOUND_LINES = {
         dashes=(3, 1, 3, 3),
     ),
 }
-NONE_KNOWN = "none known for this decoder and model"
+NONE_KNOWN = "none known for this decoder, model and ratio"
 # The column with the n at which a theorem starts or stops being informative.
 _BITES = {"theorem3": ("theorem3_from_n", "from"), "theorem5": ("theorem5_to_n", "up to")}
 

@@ -96,3 +96,8 @@ def test_a_lucky_small_n_is_no_answer_when_the_error_is_high_at_max_n(shell):
     assert early < 0.1 and late > 0.5
     answer = shell.json(f"samplesize {keys} target=0.1 max_n=3000")
     assert answer["n"] is None and "no n up to max_n=3000" in answer["note"]
+
+
+def test_the_search_starts_within_reach_of_the_exact_method(shell):
+    answer = shell.json("samplesize family=redundant d=1e100 target=0.05")
+    assert (answer["n"], answer["method"]) == (4, "exact")

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 MAX_SET_COLUMNS, MAX_SET_CELLS = 4, 100
 MAX_DEPENDENT_CELLS = 4096
 # What a cell may take by default, for sets of so many columns.
-BUDGET_SECONDS = {1: 3.0, 2: 1.0, 3: 7.0, 4: 40.0}
+BUDGET_SECONDS = {1: 4.0, 2: 1.0, 3: 7.0, 4: 40.0}
 FEWEST_TRIALS = 4 * Bracket.batch
 SECONDS_PER_SPLIT = 5e-6
 _PILOT, _TRIALS = range(2)
@@ -49,7 +49,7 @@ class Conditional(Method[Bracket]):
         if not model.iid_noise:
             return "needs iid noise in every other column, which this family lacks"
         if size > MAX_SET_COLUMNS:
-            return f"needs k up to {MAX_SET_COLUMNS} for {decoder.name}, not k={size}; marginal takes any k"
+            return f"needs k up to {MAX_SET_COLUMNS} for {decoder.name}, not k={size}"
         if (cells := model.alphabet**size) > MAX_SET_CELLS:
             return f"needs tables of at most {MAX_SET_CELLS} cells, not {cells}"
         if not model.independent_salient and (cells := model.alphabet**model.k) > MAX_DEPENDENT_CELLS:
@@ -77,7 +77,7 @@ class Conditional(Method[Bracket]):
         fineness = 1 + math.log(problem.model.d) / 300
         return (
             4 * rivals + 6 * neighbours
-        ) * SECONDS_PER_SPLIT * fineness + 4e-7 * problem.model.k * alphabet
+        ) * SECONDS_PER_SPLIT * fineness + 5e-7 * problem.model.k * alphabet
 
     def bytes(self, problem: Problem) -> int:
         model, size = problem.model, _set_size(problem)
@@ -125,12 +125,16 @@ class Conditional(Method[Bracket]):
         return 1 + math.log(1 / error) / 3
 
     def advice(self, cell: Cell, tally: Bracket) -> str | None:
-        if not tally.estimate_squares:
-            return "no way to err was found in {count} unresolved cells; errors below 1e-400 are out of reach"
+        if tally.relative_error > MAX_RELATIVE_ERROR and (
+            not tally.estimate_squares or tally.log_largest < -900
+        ):
+            return "{count} of the cells are unresolved, as errors below 1e-400 are out of reach"
         if tally.relative_error > MAX_RELATIVE_ERROR:
             return UNRESOLVED
-        if tally.approximate:
-            return "p_error is an approximation in {count} of the cells; ci_low and ci_high are true bounds"
+        if tally.is_loose:
+            return (
+                "p_error is an approximation in {count} of the cells; ci_low and ci_high are bounds, at 95%"
+            )
         return None
 
 

@@ -15,6 +15,8 @@ from salexp.estimators.conditional.tilting import Tilts, log_floor_of, log_weigh
 from salexp.estimators.tilts import as_laws
 from salexp.models.model import Model, Node, rounded
 
+DRAWS = 4  # in two halves
+
 
 class ColumnTrials(NamedTuple):
     """A mixture in which each component tilts one salient column."""
@@ -45,7 +47,7 @@ class ColumnTrials(NamedTuple):
         log_weights = log_weights_under(log_ratios, self.shares)
         scores = contest.scores(counts.reshape(-1, *counts.shape[2:])).reshape(trials, -1)
         log_floor = log_floor_of(np.concatenate([own.log_worth for own in self.tilts])) - math.log(rivals)
-        deals = contest.complete(np.tile(contest.rows, (trials, 1)), contest.bar(scores), log_floor, draws=2)
+        deals = contest.complete(np.tile(contest.rows, (trials, 1)), contest.bar(scores), log_floor, DRAWS)
         losses = _losses(deals, rivals)
         return losses._replace(log_scale=losses.log_scale + log_weights)
 
@@ -74,15 +76,18 @@ def _losses(deals: Deals, rivals: int) -> Losses:
     def log_error(log_chance: np.ndarray) -> np.ndarray:
         return log_any(math.log(rivals) + log_hazard(log_chance))
 
-    log_scale = log_error(log_mean(deals.log_chances))
+    halves, guesses = (
+        log_mean(logs.reshape(len(logs), 2, -1)) for logs in (deals.log_chances, deals.log_guesses)
+    )
+    log_scale = log_error(log_mean(halves))
     scale = log_scale[:, None]
-    # Each draw's tangent touches at the other's guess.
-    touching = np.minimum(deals.log_guesses[:, ::-1], 0)
+    # Each half's tangent touches at the other's guess.
+    touching = np.minimum(guesses[:, ::-1], 0)
     log_slopes = math.log(rivals) - (rivals - 1) * np.exp(log_hazard(touching))
-    rises = ratio(log_slopes + deals.log_chances, scale) - ratio(log_slopes + touching, scale)
+    rises = ratio(log_slopes + halves, scale) - ratio(log_slopes + touching, scale)
     return Losses(
         log_scale=log_scale,
-        estimate=2 - ratio(log_error(deals.log_chances), scale).mean(axis=1),  # the jackknife
+        estimate=2 - ratio(log_error(halves), scale).mean(axis=1),  # the jackknife
         lower=np.ones(len(log_scale)),
         upper=(ratio(log_error(touching), scale) + rises).mean(axis=1),
     )

@@ -152,12 +152,12 @@ def lay_out(
     usual, widest = int(mean), max(1, int(LINE_SPACING * math.sqrt(variance)))
     if inner and not len(ahead) and variance < 9:
         widest = 1  # a tail is laid out only once, and must not miss the few lines that reach a gain
-    # Where the usual total cannot gain enough, the best line may be the first that can, so lines close up.
+    # Where the usual total can barely gain enough, a single line may hold the best points, so lines close up.
     all_p, all_q = min(usual, a), min(usual, b)
     most = max(gain_of(score, split, all_p, usual - all_p), gain_of(score, split, usual - all_q, all_q))
-    is_cramped = most < need
+    is_cramped = most < 1.25 * need
     if is_cramped and not inner:
-        widest = widest // 16 + 1
+        widest = widest // 64 + 1
     # An empty cell can make a divergence infinite, and may lie beyond a valley.
     log_emptying = min(a, b) * math.log1p(-min(w, 1 - w)) if score.kind != INFORMATION else -math.inf
     log_none = lattice.log_factorial[a] + lattice.log_factorial[b] + (a + b) * math.log1p(-w)

@@ -14,6 +14,7 @@ from salexp.estimators.conditional.losses import Losses, ratio
 from salexp.models.model import rounded
 
 MAX_TRIAL_SHARE = 0.12  # past this, a few trials carry the weight and their spread cannot be trusted
+LOOSE = 0.1
 _SUMS = ("estimate", "lower", "upper")
 
 
@@ -48,7 +49,14 @@ class Bracket(Batched):
         """That of the estimate; or 1 while a few trials carry it, or the upper bound is still unsure."""
         if self.estimate * MAX_TRIAL_SHARE < 1 or self._error("upper") > MAX_RELATIVE_ERROR * self.upper:
             return 1.0
-        return self._error("estimate") / self.estimate
+        # A lower bound from few trials is erratic, even where the estimate is not.
+        unsteady = min(self._error("lower") / (4 * self.estimate), 0.45 / math.sqrt(self.trials))
+        return max(self._error("estimate") / self.estimate, unsteady)
+
+    @property
+    def is_loose(self) -> bool:
+        """Whether the estimate is only an approximation: by its nature, or as its bounds are surely apart."""
+        return self.approximate or self.upper - 2 * self._error("upper") > (1 + LOOSE) * self.lower
 
     def __add__(self, other: Self) -> Self:
         parts = [part for part in (self, other) if part.estimate_squares]
@@ -66,12 +74,12 @@ class Bracket(Batched):
         if self.relative_error > MAX_RELATIVE_ERROR or self.upper <= 0:
             return {"trials": self.trials, "status": "unresolved"}
         z = -NormalDist().inv_cdf(tail)
-        low = min(max(self.lower - z * self._error("lower"), 0), self.estimate)
+        low = max(min(self.lower - z * self._error("lower"), self.estimate - z * self._error("estimate")), 0)
         high = self.upper * math.exp(z * self._error("upper") / self.upper)
         logs = (
             log(np.array([min(self.estimate, high), min(low, high), high]) / self.trials) + self.log_largest
         )
-        status = {"status": "approximate"} if self.approximate else {}
+        status = {"status": "approximate"} if self.is_loose else {}
         return {"trials": self.trials, **rate_columns(*logs), "relative_error": self.relative_error, **status}
 
     def _error(self, name: str) -> float:

@@ -40,6 +40,19 @@ def test_one_column_agrees_with_exact(decoder, keys):
     assert found.log10_p_error == pytest.approx(truth.log10_p_error, abs=math.log10(1.1))
 
 
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"family": BINARY | {"noise": [0.9, 0.1]}, "d": 1e6, "n": 50},
+        {"family": "table", "d": 1e100, "n": 200},
+    ],
+)
+def test_one_column_has_no_bias_where_few_tables_of_noise_can_win(keys):
+    found, truth = rate(decoder="mld", **keys), rate("exact", decoder="mld", **keys)
+    assert found.p_error == pytest.approx(truth.p_error, rel=3 * found.relative_error)
+    assert found.status == "done" and found.ci_high < 1.15 * found.ci_low
+
+
 def test_the_papers_example():
     found = rate(family="product", k=30, d=1e6, n=500, decoder="marginal")
     assert found.p_error == pytest.approx(0.0225349, rel=0.03)
@@ -135,6 +148,8 @@ def test_workers_and_resuming_cannot_change_a_cell(tmp_path):
     [
         ("family=parity k=2 d=1e6 n=500", "use method=conditional"),
         ("family=product k=30 d=1e12 n=500 decoder=marginal", "use method=conditional"),
+        ("family=product k=30 d=1e6 n=500 decoder=mld", "use decoder=marginal with method=conditional"),
+        ("method=conditional family=product k=30 d=1e6 n=500 decoder=mld", "use decoder=marginal with"),
         ("method=conditional family=parity k=5 n=50", "needs k up to 4"),
         ("method=conditional family=parity family.alphabet=11 n=50", "at most 100 cells, not 121"),
         ("method=conditional family=proxy n=50", "needs iid noise"),
