@@ -86,8 +86,8 @@ claim:
       test: agrees
       tolerance: 0.2
   quick:
-    pairs: {regime.theta: [2, 10, 13.5, 14.5, 15.5, 17, 24], stop.max_trials: 256}
+    pairs: {regime.theta: [4, 13, 14.5, 15.5, 17, 22], stop.max_trials: 256}
     simulated_pairs: {d: 100, regime.theta: [10, 20], stop.max_trials: 512}
-    triples: {regime.theta: [2, 12, 14, 15.5, 22], stop.max_trials: 128}
+    triples: {d: [1e20, 1e100], regime.theta: [4, 14, 15.5, 19], stop.max_trials: 128}
     nearer_triples: {regime.theta: [10], stop.max_trials: 128}
-    simulated_triples: {d: 30, regime.theta: [16], stop.max_trials: 256}
+    simulated_triples: {d: 30, regime.theta: [16], stop.max_trials: 128}

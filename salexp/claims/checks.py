@@ -69,7 +69,7 @@ def steepens(
     crossings = np.array(
         [
             np.interp([-0.9, -0.5, -0.1], -numbers(curve, "p_error"), numbers(curve, "theta"), np.nan, np.nan)
-            for _, curve in _curves(rows, "d", "theta")
+            for _, curve in _curves(rows[rows["p_error"].notna()], "d", "theta")
         ]
     )
     widths, (_, middle, end) = crossings[:, 2] - crossings[:, 0], crossings[-1]

@@ -65,6 +65,7 @@ class AxisScale:
     column: str
     logarithmic: bool = False
     whole: bool = False  # ticks belong at whole numbers only
+    unequal_classes: bool = False
     categories: tuple[object, ...] = ()  # values that are no quantities, which lie at 0, 1, 2, …
 
     @classmethod
@@ -76,7 +77,10 @@ class AxisScale:
         wide = 0 < values[0] <= values[-1] / 20
         crowded = len(values) == 2 or np.median(values) < values[-1] / 4
         logarithmic = (wide and crowded) or values[0] > 1e9
-        return cls(column=column, logarithmic=logarithmic, whole=all(values % 1 == 0))
+        unequal = "ratio" in rows and bool((numbers(rows, "ratio") != 1).any())
+        return cls(
+            column=column, logarithmic=logarithmic, whole=all(values % 1 == 0), unequal_classes=unequal
+        )
 
     def coordinates(self, rows: pd.DataFrame) -> np.ndarray:
         if self.categories:
@@ -87,7 +91,8 @@ class AxisScale:
 
     def label_axis(self, axis: Axis) -> None:
         """Give `axis` its title and its ticks."""
-        axis.set_label_text(_TITLES.get(self.column) or fit_text(self.column, 1.8, LARGE, lines=1))
+        titles = _TITLES | {"n": "n (rows from P)"} if self.unequal_classes else _TITLES
+        axis.set_label_text(titles.get(self.column) or fit_text(self.column, 1.8, LARGE, lines=1))
         if self.categories:
             places = spread(range(len(self.categories)), 7)
             room = 2.4 / len(places)

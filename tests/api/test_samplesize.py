@@ -46,7 +46,7 @@ def test_it_says_when_no_n_will_do(shell, keys):
 
 
 def test_past_simulation_the_bounds_remain(shell):
-    answer = shell.json("samplesize family=penetrance d=5e5 k=2")
+    answer = shell.json("samplesize family=penetrance d=5e5 k=2 method=plain")
     assert answer["n"] is None and 0 < answer["n_necessary"] < answer["n_sufficient"]
 
 

@@ -88,7 +88,9 @@ def test_a_decoder_that_ignores_the_tree_is_caught(tmp_path):
 
 
 def test_decoders_that_never_agree_are_caught(tmp_path, monkeypatch):
-    monkeypatch.setattr(trials, "redraw", lambda cell, *_: trials.Trial(None, None, (), (cell.decoder.name,)))
+    monkeypatch.setattr(
+        trials, "redraw", lambda cell, *_: trials.Trial(None, None, (), (cell.decoder.name,), 0)
+    )
     assert figures(tmp_path, "only=figure1") == 1
     assert outcomes(tmp_path, "figure1")[3] == "fails"
 

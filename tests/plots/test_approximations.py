@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from matplotlib.collections import PolyCollection
 
+import salexp
 from salexp.plots.drawing import plot
 from tests.plots.test_drawing import arranged, assert_nothing_is_clipped, table, words
 
@@ -100,3 +101,9 @@ def test_the_transition_is_found_along_any_axis(lines):
 )
 def test_the_legend_qualifies_the_transition(lines, change, note):
     assert note in words(plot(lines.assign(**change), bounds="transition"))
+
+
+def test_n_is_rows_per_class_only_where_the_classes_are_equal():
+    for ratio, title in ((1, "n (rows per class)"), (2, "n (rows from P)")):
+        frame = salexp.run(n=[3, 5, 7], ratio=ratio, decoder="mld", method="exact", jobs=1)
+        assert salexp.plot(frame).axes[0].get_xlabel() == title

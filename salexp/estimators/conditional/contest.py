@@ -80,9 +80,10 @@ class Contest:
         log_chances = deals.log_chances + bar.log_beaten_by(scores)
         # A guess can be far too large and a weight far too small, so each keeps the other in check.
         most = np.where(log_chances > -np.inf, log_chances + GUESS_ABOVE, 0)
+        log_only_ties = np.where(np.isinf(bar.scores), bar.log_tie, 0)[:, None]
         return Deals(
             log_chances=log_chances,
-            log_guesses=np.clip(deals.log_guesses, log_chances, most),
+            log_guesses=np.clip(deals.log_guesses + log_only_ties, log_chances, most),
             tables=deals.tables.reshape(*scores.shape, 2, *[alphabet] * self.size),
         )
 

@@ -181,7 +181,8 @@ def lay_out(
                 count = _lay_out_side(lattice, score, split, need, total, side, inner, least, count)
             line_best = _value(lattice, first, count, log_line, need, split.log_tie, ahead, whole_need)
             best = max(best, line_best)
-            if is_far and max(line_best, log_emptying) < best - NEGLIGIBLE:
+            # Close lines fall off slowly, so more of them are left to add up.
+            if is_far and max(line_best, log_emptying) < best - NEGLIGIBLE * (1.5 if is_cramped else 1):
                 break
     return count
 
