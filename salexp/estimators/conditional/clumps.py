@@ -7,7 +7,7 @@ import numpy as np
 
 from salexp._util.numerics import log_comb
 from salexp.estimators.conditional.contest import Bar, Contest, margin
-from salexp.estimators.conditional.losses import log_any, log_hazard
+from salexp.estimators.conditional.losses import log_any_of
 
 # Neighbours with several fresh columns come in clumps of their own, so each further one counts this much.
 LOG_FURTHER = np.log(0.3)
@@ -39,7 +39,8 @@ def clumps_of(
         return [margin(joint, one) for one in sets]
 
     scores = np.column_stack([contest.scores(tables) for tables in neighbours(k)])
-    known = 1 + np.exp(bar.log_beaten_by(scores)).sum(axis=1)
+    # Ties are tossed for, since 1 over the mean of a count is less than the mean of 1 over it.
+    known = 1 + (contest.rng.random(scores.shape) < np.exp(bar.log_beaten_by(scores))).sum(axis=1)
     log_size = log_guess = np.log(known)
     log_others, log_most_share = np.full(trials, -np.inf), -log_size
     for added in range(1, min(k - 1, fresh) + 1):
@@ -67,8 +68,8 @@ def clumps_of(
 
 def _log_share_among(others: int, log_chance: np.ndarray) -> np.ndarray:
     """ln E[1/(1 + Binomial(others, q))]. It is convex in q, so an unbiased q can only raise its mean."""
-    log_chance, log_all = np.clip(log_chance, -1e4, 0), np.log(float(others + 1))
-    return log_any(log_all + log_hazard(log_chance)) - log_all - log_chance
+    log_chance = np.clip(log_chance, -1e4, 0)
+    return log_any_of(others + 1, log_chance) - np.log(float(others + 1)) - log_chance
 
 
 def _joint_tables(

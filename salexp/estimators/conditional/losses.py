@@ -1,5 +1,6 @@
 """What a batch of trials gives, and the chance of an error when it follows from a number of clumps."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -22,10 +23,20 @@ def log_mean(logs: np.ndarray) -> np.ndarray:
     return np.logaddexp.reduce(logs, axis=-1) - np.log(logs.shape[-1])
 
 
-def log_hazard(log_chance: np.ndarray) -> np.ndarray:
+def _log_hazard(log_chance: np.ndarray) -> np.ndarray:
     """ln(−ln(1 − q)): the Poisson mean that gives an event the chance q."""
     chance = np.exp(np.clip(log_chance, -40, -1e-15))
     return np.where(log_chance < -40, log_chance, np.log(-np.log1p(-chance)))
+
+
+def log_any_of(tries: int, log_chance: np.ndarray) -> np.ndarray:
+    """ln(1 − (1 − q)^tries)."""
+    return log_any(math.log(tries) + _log_hazard(log_chance))
+
+
+def log_none_of(tries: int, log_chance: np.ndarray) -> np.ndarray:
+    """ln (1 − q)^tries."""
+    return -np.exp(np.minimum(math.log(max(tries, 1e-300)) + _log_hazard(log_chance), 600))
 
 
 def log_any(log_mean_count: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from salexp._util.numerics import log, log_comb
 from salexp.bounds.rivals import overlaps
 from salexp.estimators.conditional.clumps import Clumps, clumps_of
 from salexp.estimators.conditional.contest import Bar, Contest, margin
-from salexp.estimators.conditional.losses import Losses, log_any, log_mean, ratio
+from salexp.estimators.conditional.losses import Losses, log_any, log_any_of, log_mean, log_none_of, ratio
 from salexp.estimators.conditional.tails import Deals
 from salexp.estimators.conditional.tilting import log_floor_of, shares_of, tilts_of
 from salexp.estimators.conditional.tuning import Mixture, tuned
@@ -64,7 +64,7 @@ class SetTrials(NamedTuple):
         log_scale = np.minimum(log_mean(log_rivals), 0)
         return Losses(
             log_scale=log_scale + log_weights,
-            estimate=_estimate(log_rivals, clumps.share, log_weights, log_scale),
+            estimate=_estimate(log_rivals, clumps.share, self.model.d - self.model.k, log_weights, log_scale),
             lower=_lower(log_rivals[:, :2], log_guess, clumps, log_weights, log_scale),
             upper=_upper(log_rivals[:, :2], log_guess, clumps, log_scale),
         )
@@ -93,26 +93,26 @@ class SetTrials(NamedTuple):
 
 
 def _estimate(
-    log_rivals: np.ndarray, shares: np.ndarray, log_weights: np.ndarray, log_scale: np.ndarray
+    log_rivals: np.ndarray, shares: np.ndarray, columns: int, log_weights: np.ndarray, log_scale: np.ndarray
 ) -> np.ndarray:
-    """1 − e^(−θλ), as if clumps were a Poisson count, θ being a rival's mean share of the blame.
+    """About 1 − e^(−θλ), as if θλ clumps on average each fell to one of the noise `columns` independently.
 
-    One trial tells too little of θ, so it is pooled over the batch, by how much each trial depends on it.
+    θ is a rival's mean share of the blame. One trial tells too little of it, so it is pooled over the batch,
+    by how much each trial depends on it.
     """
-    log_theta, log_all = math.log(0.5), log_mean(log_rivals)
+    log_theta, log_each = math.log(0.5), log_mean(log_rivals) - math.log(columns)
     for _ in range(4):
-        log_slopes = log_rivals[:, :2] - _capped_exp(log_theta + log_all)[:, None]
-        pulls = ratio(log_slopes + log_weights[:, None], (log_slopes + log_weights[:, None]).max())
-        log_theta = math.log(max(np.average(shares, weights=pulls + 1e-300), 1e-6))
-    clumps = _capped_exp(log_theta + log_all)
-    log_slopes = np.where(log_all < 30, -clumps, -np.inf)
-    own_theta = ratio(log_slopes[:, None] + log_rivals[:, :2], log_scale[:, None]) * (
-        shares - math.exp(log_theta)
-    )
+        log_slopes = log_none_of(columns - 1, log_theta + log_each)
+        log_pulls = log_rivals[:, :2] + (log_slopes + log_weights)[:, None]
+        pooled = np.average(shares, weights=ratio(log_pulls, log_pulls.max()) + 1e-300)
+        log_theta = math.log(max(pooled, 1e-6))
+    log_clumps = log_theta + log_each
+    slopes = ratio(log_none_of(columns - 1, log_clumps)[:, None] + log_rivals[:, :2], log_scale[:, None])
+    own_theta = (slopes * (shares - math.exp(log_theta))).mean(axis=1)
     # The noise in λ would lower a concave function by half its variance times the curvature.
-    variance = _capped_exp(log_theta + log_rivals).var(axis=1, ddof=1) / log_rivals.shape[1]
-    unbiasing = ratio(log_slopes + log(variance / 2), log_scale)
-    return ratio(log_any(log_theta + log_all), log_scale) + own_theta.mean(axis=1) + unbiasing
+    variance = np.exp(np.minimum(log_theta + log_rivals, 30)).var(axis=1, ddof=1) / log_rivals.shape[1]
+    unbiasing = ratio(log_none_of(columns - 1, log_clumps) + log(variance / 2 * (1 - 1 / columns)), log_scale)
+    return ratio(log_any_of(columns, log_clumps), log_scale) + own_theta + unbiasing
 
 
 def _lower(
@@ -144,7 +144,3 @@ def _upper(
     """1, or the rivals' largest shares of the blame. Another draw chooses, or the choice would bias it."""
     blame = ratio(log_rivals + clumps.log_most_share, log_scale[:, None]).mean(axis=1)
     return np.where(log_guess > LOG_CERTAIN, ratio(np.zeros_like(log_scale), log_scale), blame)
-
-
-def _capped_exp(logs: np.ndarray) -> np.ndarray:
-    return np.exp(np.minimum(logs, 30))

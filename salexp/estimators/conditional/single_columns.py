@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from salexp.estimators.conditional.contest import Contest, margin
-from salexp.estimators.conditional.losses import Losses, log_any, log_hazard, log_mean, ratio
+from salexp.estimators.conditional.losses import Losses, log_any_of, log_mean, log_none_of, ratio
 from salexp.estimators.conditional.tails import Deals
 from salexp.estimators.conditional.tilting import Tilts, log_floor_of, log_weights_under, shares_of, tilts_of
 from salexp.estimators.tilts import as_laws
@@ -73,21 +73,18 @@ class ColumnTrials(NamedTuple):
 def _losses(deals: Deals, rivals: int) -> Losses:
     """From two estimates of q. The error is concave in q, so noise lowers it and a tangent raises it."""
 
-    def log_error(log_chance: np.ndarray) -> np.ndarray:
-        return log_any(math.log(rivals) + log_hazard(log_chance))
-
     halves, guesses = (
         log_mean(logs.reshape(len(logs), 2, -1)) for logs in (deals.log_chances, deals.log_guesses)
     )
-    log_scale = log_error(log_mean(halves))
+    log_scale = log_any_of(rivals, log_mean(halves))
     scale = log_scale[:, None]
     # Each half's tangent touches at the other's guess.
     touching = np.minimum(guesses[:, ::-1], 0)
-    log_slopes = math.log(rivals) - (rivals - 1) * np.exp(log_hazard(touching))
+    log_slopes = math.log(rivals) + log_none_of(rivals - 1, touching)
     rises = ratio(log_slopes + halves, scale) - ratio(log_slopes + touching, scale)
     return Losses(
         log_scale=log_scale,
-        estimate=2 - ratio(log_error(halves), scale).mean(axis=1),  # the jackknife
+        estimate=2 - ratio(log_any_of(rivals, halves), scale).mean(axis=1),  # the jackknife
         lower=np.ones(len(log_scale)),
-        upper=(ratio(log_error(touching), scale) + rises).mean(axis=1),
+        upper=(ratio(log_any_of(rivals, touching), scale) + rises).mean(axis=1),
     )

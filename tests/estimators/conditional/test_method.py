@@ -86,8 +86,20 @@ def test_marginal_is_exact(keys):
         {"family": "parity", "k": 3, "d": 30, "n": 260, "decoder": "esd"},
         {"family": "product", "k": 4, "d": 16, "n": 130, "decoder": "mld"},
         {"family": "parity", "k": 2, "d": 3, "n": 30, "decoder": "mld"},
+        {"family": "table", "k": 2, "d": 3, "n": 10, "decoder": "esd_sym"},
     ],
-    ids=["parity", "ratio", "rare-alleles", "empty-cells", "smoothing", "ties", "three", "four", "no-room"],
+    ids=[
+        "parity",
+        "ratio",
+        "rare-alleles",
+        "empty-cells",
+        "smoothing",
+        "ties",
+        "three",
+        "four",
+        "no-room",
+        "all-tie",
+    ],
 )
 def test_sets_agree_with_plain_trials(keys):
     found = rate(stop={"relative_error": 0.04, "max_trials": 1024}, **keys)
