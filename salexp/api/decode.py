@@ -40,6 +40,7 @@ _CODING_KEYS = {
     "include": Key(Names, ()),
     "exclude": Key(Names, ()),
     "given": Key(Names, ()),
+    "cut": Key(Names, ()),
     "missing": Key(Missing, "ignore"),
 }
 _SEARCH_KEYS = {
@@ -68,6 +69,7 @@ def decode(
     jobs: int = 1,
     *,
     given: Sequence[Any] = (),
+    cut: Sequence[Any] = (),
     missing: Missing = "ignore",
     alpha: float | None = None,
     smoothing: float | None = None,
@@ -94,6 +96,8 @@ def decode(
         Threads; -1 for all cores, and -2 for all but one.
     given : sequence
         Columns of `x` and `y` to condition on, such as sex, population or matched set.
+    cut : sequence
+        Those of them to cut into ranges, whatever they look like. Those in `include` are never cut.
     missing : {"ignore", "symbol"}
         Whether a set is scored on the rows that are complete for it, or a missing value is evidence.
     alpha : float, optional
@@ -161,7 +165,14 @@ def decode(
     options = _search_options(
         settings | {key: value for key, value in chosen.items() if value is not None}, ()
     )
-    coding = {"bins": bins, "include": include, "exclude": exclude, "given": given, "missing": missing}
+    coding = {
+        "bins": bins,
+        "include": include,
+        "exclude": exclude,
+        "given": given,
+        "cut": cut,
+        "missing": missing,
+    }
     data = from_arrays(x, y, coding=Coding(**read(coding, _CODING_KEYS))).varying()
     frame: Any = next((table for table in (x, y) if is_frame(table)), None)
     labels = data.positions if frame is None else frame.columns[list(data.positions)].tolist()

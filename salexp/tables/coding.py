@@ -88,7 +88,8 @@ def code(
     if given and ignores:
         table, n_p = with_given(table, n_p, given)
     candidates = _Candidates(table, coding, label)
-    strata, notes = strata_of(table, n_p, given, candidates.is_included, coding.bins)
+    to_cut = find_columns("cut", coding.cut, table.names)
+    strata, notes = strata_of(table, n_p, given, candidates.is_included, to_cut, coding.bins)
     candidates.notes += notes
     candidates.is_kept[given] = candidates.is_included[given] = False
     columns = np.ascontiguousarray(table.cells.T)

@@ -132,19 +132,22 @@ class Coding:
         Columns to leave out.
     given
         Columns to condition on. They are not candidates.
+    cut
+        Those of them that are measurements whatever they look like, and so are cut into ranges.
     missing
         Whether a missing value is no evidence (`ignore`), or a `symbol` like any other.
 
     Examples
     --------
     >>> Coding(bins=4, exclude=["age"])
-    Coding(bins=4, include=(), exclude=('age',), given=(), missing='ignore')
+    Coding(bins=4, include=(), exclude=('age',), given=(), cut=(), missing='ignore')
     """
 
     bins: int = 3
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     given: tuple[str, ...] = ()
+    cut: tuple[str, ...] = ()
     missing: Missing = "ignore"
 
     def __post_init__(self) -> None:
@@ -152,7 +155,7 @@ class Coding:
         bins = convert("bins", self.bins, Annotated[int, Within(2, MAX_SYMBOLS - 1)])
         object.__setattr__(self, "bins", bins)
         convert("missing", self.missing, Missing)
-        for key in ("include", "exclude", "given"):
+        for key in ("include", "exclude", "given", "cut"):
             object.__setattr__(self, key, convert(key, getattr(self, key), Names))
 
 

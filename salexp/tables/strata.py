@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from salexp.errors import InputError
-from salexp.tables.columns import FEW_VALUES
+from salexp.tables.given import kind_of
 from salexp.tables.names import counted, listed
 from salexp.tables.table import Table
 
@@ -28,33 +28,36 @@ def with_given(table: Table, n_p: int, given: list[int]) -> tuple[Table, int]:
 
 
 def strata_of(
-    table: Table, n_p: int, given: list[int], is_uncut: np.ndarray, bins: int
+    table: Table, n_p: int, given: list[int], is_uncut: np.ndarray, to_cut: list[int], bins: int
 ) -> tuple[np.ndarray, list[str]]:
-    """Each row's stratum, numbered from 0, and notes.
-
-    Measurements are cut more finely than candidates are, since a coarse range leaves confounding inside it.
-    """
+    """Each row's stratum, numbered from 0, and notes. `is_uncut` and `to_cut` are the user's own choices."""
     rows = len(table.cells)
     notes: list[str] = []
+    _check_cut(table, given, is_uncut, to_cut)
     if not given:
         return np.zeros(rows, np.int64), notes
-    cut = [column for column in given if not is_uncut[column] and _is_measurement(table, column)]
-    codes, numbers = table.cells[:, given].astype(np.int64), table.values.numbers
-    # Text in a measurement makes strata of its own.
-    is_measured = np.isin(given, cut) & (codes < len(numbers))
-    strata = cells_of(np.where(is_measured, 0, codes + 1))
+    in_p = np.arange(rows) < n_p
+    kinds = {at: kind_of(table, at, in_p) for at in given if not is_uncut[at] and at not in to_cut}
+    cut = [column for column in given if column in to_cut or kinds.get(column) == "measurement"]
+    strata, ranges = _strata(table, in_p, given, cut, bins)
+    # Cutting ids would leave confounding, so columns in doubt stay whole unless that strands most rows.
+    for doubt in ("unclear", "numbered"):
+        if doubt in kinds.values() and in_mixed_strata(strata, in_p).mean() < 0.5:
+            cut = [column for column in given if column in cut or kinds.get(column) == doubt]
+            strata, ranges = _strata(table, in_p, given, cut, bins)
     if cut:
-        values = np.where(is_measured, numbers[codes * is_measured], np.nan)[:, np.isin(given, cut)]
-        scores = values[:, 0] if len(cut) == 1 else _propensity(values, strata, np.arange(rows) < n_p)
-        ranges = max(bins, rows // ROWS_A_RANGE // (int(strata.max()) + 1))
-        strata = cells_of(np.column_stack([strata, _ranges(scores, ranges)]))
         by = "at quantiles" if len(cut) == 1 else "by the chance of the class that they predict together"
         notes.append(
             f"cut the given {listed(table.names[column] for column in cut)} {by}, into {ranges} ranges at "
-            "most; keep each value apart with include="
+            "most; keep each value apart, as ids need, with include="
+        )
+    if whole := [table.names[at] for at, kind in kinds.items() if kind != "few" and at not in cut]:
+        notes.append(
+            f"made a stratum of each value of the given {listed(whole)}, as ids need; "
+            "cut a measurement into ranges with cut="
         )
     names = listed(table.names[column] for column in given)
-    is_mixed = in_mixed_strata(strata, np.arange(rows) < n_p)
+    is_mixed = in_mixed_strata(strata, in_p)
     if not is_mixed.any():
         raise InputError(
             f"given={names}: none of its {counted(strata.max() + 1, 'group')} of rows holds both classes, "
@@ -89,13 +92,32 @@ def cells_of(codes: np.ndarray) -> np.ndarray:
     return cells
 
 
-def _is_measurement(table: Table, column: int) -> bool:
-    """Whole numbers that repeat name families or pairs, however many there are."""
-    ranks, counts = np.unique(table.cells[:, column], return_counts=True)
-    is_number = ranks < len(table.values.numbers)
-    numbers, alone = table.values.numbers[ranks[is_number]], int((counts[is_number] == 1).sum())
-    has_fractions = bool((numbers != np.floor(numbers)).any())
-    return len(numbers) > FEW_VALUES and (has_fractions or 2 * alone > len(table.cells))
+def _check_cut(table: Table, given: list[int], is_uncut: np.ndarray, to_cut: list[int]) -> None:
+    for column in to_cut:
+        if column not in given or is_uncut[column]:
+            raise InputError(f"cut={table.names[column]}: that column must be in given=, and not in include=")
+        ranks = np.unique(table.cells[:, column])
+        if np.count_nonzero(ranks < len(table.values.numbers)) < 2:
+            raise InputError(f"cut={table.names[column]}: that column has no two numbers to cut between")
+
+
+def _strata(
+    table: Table, in_p: np.ndarray, given: list[int], cut: list[int], bins: int
+) -> tuple[np.ndarray, int]:
+    """The strata if those of the `given` columns are `cut`, and into how many ranges at most.
+
+    Measurements are cut more finely than candidates are, since a coarse range leaves confounding inside it.
+    """
+    codes, numbers = table.cells[:, given].astype(np.int64), table.values.numbers
+    # Text in a measurement makes strata of its own.
+    is_measured = np.isin(given, cut) & (codes < len(numbers))
+    strata = cells_of(np.where(is_measured, 0, codes + 1))
+    if not cut:
+        return strata, 0
+    values = np.where(is_measured, numbers[codes * is_measured], np.nan)[:, np.isin(given, cut)]
+    scores = values[:, 0] if len(cut) == 1 else _propensity(values, strata, in_p)
+    ranges = max(bins, len(in_p) // ROWS_A_RANGE // (int(strata.max()) + 1))
+    return cells_of(np.column_stack([strata, _ranges(scores, ranges)])), ranges
 
 
 def _ranges(scores: np.ndarray, ranges: int) -> np.ndarray:
