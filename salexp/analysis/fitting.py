@@ -7,7 +7,7 @@ from pathlib import Path
 from salexp._util.parameters import File, Flag, Names, Text, Whole
 from salexp.errors import notices
 from salexp.models.model import Model
-from salexp.tables.dataset import Coding, FileFormat
+from salexp.tables.dataset import Coding, FileFormat, Missing
 
 
 def fitted(
@@ -23,6 +23,7 @@ def fitted(
     bins: Whole = 3,
     include: Names = (),
     exclude: Names = (),
+    na: Names = (),
     dependence: Flag = True,
     stand_ins: Flag = False,
 ) -> Model:
@@ -32,7 +33,8 @@ def fitted(
     """
     version = (data.stat().st_mtime_ns, data.stat().st_size) if data.is_file() else None
     file_format = FileFormat(sep=sep, decimal=decimal, skip=skip)
-    coding = Coding(bins=bins, include=include, exclude=exclude, missing="ignore" if dependence else "symbol")
+    missing: Missing = "ignore" if dependence else "symbol"
+    coding = Coding(bins=bins, include=include, exclude=exclude, missing=missing, na=na)
     model = _fit_file(data.resolve(), version, k, label, positive, file_format, coding, dependence)
     pilot = model.pilot and replace(model.pilot, accepts_stand_ins=stand_ins)
     return replace(model, d=d or model.d, pilot=pilot)

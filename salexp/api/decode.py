@@ -42,6 +42,7 @@ _CODING_KEYS = {
     "given": Key(Names, ()),
     "cut": Key(Names, ()),
     "missing": Key(Missing, "ignore"),
+    "na": Key(Names, ()),
 }
 _SEARCH_KEYS = {
     "k": Key(Count | Literal["auto"], AUTO),
@@ -71,6 +72,7 @@ def decode(
     given: Sequence[Any] = (),
     cut: Sequence[Any] = (),
     missing: Missing = "ignore",
+    na: Sequence[Any] = (),
     alpha: float | None = None,
     smoothing: float | None = None,
     top: int = 10,
@@ -100,6 +102,8 @@ def decode(
         Those of them to cut into ranges, whatever they look like. Those in `include` are never cut.
     missing : {"ignore", "symbol"}
         Whether a set is scored on the rows that are complete for it, or a missing value is evidence.
+    na : sequence
+        Further codes for a missing value, such as -9 or "NC", in every column.
     alpha : float, optional
         The level of `stepwise`, 0.05 unless given.
     smoothing : float, optional
@@ -165,14 +169,8 @@ def decode(
     options = _search_options(
         settings | {key: value for key, value in chosen.items() if value is not None}, ()
     )
-    coding = {
-        "bins": bins,
-        "include": include,
-        "exclude": exclude,
-        "given": given,
-        "cut": cut,
-        "missing": missing,
-    }
+    columns = {"include": include, "exclude": exclude, "given": given, "cut": cut}
+    coding = columns | {"bins": bins, "missing": missing, "na": na}
     data = from_arrays(x, y, coding=Coding(**read(coding, _CODING_KEYS))).varying()
     frame: Any = next((table for table in (x, y) if is_frame(table)), None)
     labels = data.positions if frame is None else frame.columns[list(data.positions)].tolist()

@@ -24,7 +24,7 @@ _FILE_KEYS = {"data", "label", "positive", "sep", "decimal"}
 TEXT_KEYS = {"study", "out", "p", "q", "shard", "view.title", "view.x", "view.y", "backend.address"}
 TEXT_KEYS |= {*_FILE_KEYS, *(f"family.{key}" for key in _FILE_KEYS), "family._target_", "decoder._target_"}
 LIST_KEYS = {"from", "include", "exclude", "given", "cut", "only", "family.include", "family.exclude"}
-LIST_KEYS |= {"view.where", "view.hue", "view.panel", "view.bounds"}
+LIST_KEYS |= {"na", "family.na", "view.where", "view.hue", "view.panel", "view.bounds"}
 
 # The command line's own key, for the verbs that print an answer.
 FORMAT_KEY = {"format": Key(Literal["text", "json"], "text")}

@@ -23,7 +23,7 @@ FORMAT = 1
 # What a stored name means if it lacks one of its family's keys. That need not be the key's default.
 _UNNAMED_KEYS: dict[str, Settings] = {
     "fitted": dict.fromkeys(["family.sep", "family.decimal", "family.skip"])
-    | {"family.dependence": False, "family.stand_ins": False}
+    | {"family.dependence": False, "family.stand_ins": False, "family.na": []}
 }
 
 _trials = attrgetter("trials")

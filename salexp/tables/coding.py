@@ -14,6 +14,7 @@ from salexp.errors import InputError
 from salexp.tables.columns import FEW_VALUES, ColumnSummary
 from salexp.tables.dataset import MAX_SYMBOLS, Coding, Dataset
 from salexp.tables.labels import class_names, plink_columns
+from salexp.tables.missing_codes import without_failed_calls
 from salexp.tables.missingness import unequal_missingness
 from salexp.tables.names import find_columns, listed
 from salexp.tables.strata import strata_of, with_given
@@ -84,6 +85,11 @@ def code(
     given = list(dict.fromkeys(find_columns("given", coding.given, table.names)))
     if label in given:
         raise InputError(f"given={table.names[label]}: that column is the label")
+    is_open = np.ones(len(table.names), bool)
+    is_open[find_columns("include", coding.include, table.names)] = False
+    if label is not None:
+        is_open[label] = False
+    table = without_failed_calls(table, is_open)
     ignores = coding.missing == "ignore"
     if given and ignores:
         table, n_p = with_given(table, n_p, given)

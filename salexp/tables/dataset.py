@@ -136,11 +136,13 @@ class Coding:
         Those of them that are measurements whatever they look like, and so are cut into ranges.
     missing
         Whether a missing value is no evidence (`ignore`), or a `symbol` like any other.
+    na
+        Further codes for a missing value, in every column.
 
     Examples
     --------
     >>> Coding(bins=4, exclude=["age"])
-    Coding(bins=4, include=(), exclude=('age',), given=(), cut=(), missing='ignore')
+    Coding(bins=4, include=(), exclude=('age',), given=(), cut=(), missing='ignore', na=())
     """
 
     bins: int = 3
@@ -149,13 +151,14 @@ class Coding:
     given: tuple[str, ...] = ()
     cut: tuple[str, ...] = ()
     missing: Missing = "ignore"
+    na: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         # One symbol is kept free for missing values.
         bins = convert("bins", self.bins, Annotated[int, Within(2, MAX_SYMBOLS - 1)])
         object.__setattr__(self, "bins", bins)
         convert("missing", self.missing, Missing)
-        for key in ("include", "exclude", "given", "cut"):
+        for key in ("include", "exclude", "given", "cut", "na"):
             object.__setattr__(self, key, convert(key, getattr(self, key), Names))
 
 

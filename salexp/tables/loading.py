@@ -12,6 +12,7 @@ from salexp.tables.dataset import Coding, Dataset, FileFormat
 from salexp.tables.decimals import code_by_meaning
 from salexp.tables.files import PathLike, read_table
 from salexp.tables.labels import find_label, split_classes
+from salexp.tables.missing_codes import without_declared
 from salexp.tables.names import ROW_NAMES, counted, find_columns, folded, listed
 from salexp.tables.table import Table, joined
 
@@ -56,7 +57,8 @@ def load_labelled(
         table, n_p, classes = split_classes(table, column, positive)
         return code(table, n_p, classes, coding, column)
 
-    return code_by_meaning(read_table(path, file_format), [0], file_format.decimal, code_labelled)
+    spelled = without_declared(read_table(path, file_format), coding.na)
+    return code_by_meaning(spelled, [0], file_format.decimal, code_labelled)
 
 
 def load_pair(
@@ -126,7 +128,7 @@ def _code_together(
 ) -> Dataset:
     if p.names != q.names:
         q, coding = _matched(p, q, coding)
-    both, n_p = joined([p, q], p.names, axis=0), len(p.cells)
+    both, n_p = without_declared(joined([p, q], p.names, axis=0), coding.na), len(p.cells)
     return code_by_meaning(both, [0, n_p], decimal, lambda table: code(table, n_p, classes, coding))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 # "None" and "-" are not here: they are often real answers.
 MISSING = {"", ".", "?", "NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NaT", "NULL", "null"}
+MISSING |= {"./.", ".|."}  # failed calls, as VCF writes them
 # Other words keep their letter case, which is all that tells the genotypes AA, Aa and aa apart.
 _CASELESS = frozenset(("true", "false", "yes", "no"))
 _EXACT_DIGITS = 15
