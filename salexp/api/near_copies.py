@@ -1,4 +1,4 @@
-"""What `samplesize` adds where a salient column has near-copies."""
+"""What `samplesize` adds for a pilot: that it shows no signal, or that a salient column has near-copies."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,6 +9,12 @@ from salexp.planning.curves import Curve
 
 STAND_IN_KEYS = {"n": "n_stand_in", "n_low": "n_stand_in_low", "n_high": "n_stand_in_high"}
 _LENIENT = "each salient column or a stand-in"
+_NO_DIFFERENCE = "no n will do: P and Q do not differ"
+_NO_SIGNAL = (
+    "no n can be estimated: the pilot shows no signal{} beyond the luck of the search. It may be too small "
+    "to show one, so this does not mean that there is none; use a larger pilot{}, or assume an effect with "
+    "family=penetrance"
+)
 
 
 def why_hopeless(model: Model) -> str | None:
@@ -20,7 +26,12 @@ def why_hopeless(model: Model) -> str | None:
 
 def with_stand_ins(answer: Columns, curve: Curve, ask: Callable[[Curve], Columns]) -> Columns:
     """`answer`, and beside it the n for finding each salient column or a stand-in, if there are any."""
-    pilot = curve.at(1).model.pilot
+    model = curve.at(1).model
+    pilot = model.pilot
+    if curve.reads_file and (answer["note"] or "").startswith(_NO_DIFFERENCE):
+        # That is true of the fitted model, but not of the population that the pilot came from.
+        details = (f" in some of k={model.k} columns", " or a lower k") if model.k > 1 else ("", "")
+        return answer | {"note": _NO_SIGNAL.format(*details)}
     if pilot and not pilot.linked.size and answer["n_checked"] is None:
         return _noted(answer, "no column is linked to S, so family.dependence=false is a fair way out")
     if not (pilot and pilot.stands_for):

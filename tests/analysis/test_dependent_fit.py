@@ -174,3 +174,12 @@ def test_a_run_of_the_first_release_replays_and_resumes(shell):
     assert shell.json("replay out=out")["error"]
     assert shell.table("study=saved.yaml family.dependence=false k=2 jobs=1").equals(first)
     assert [len(record.names) for record in Store(Path("out")).records()] == [1]
+
+
+@pytest.mark.parametrize("keys", ["", "k=2", "family.dependence=false"])
+def test_a_pilot_without_a_signal_may_only_be_too_small(shell, tmp_path, keys):
+    path = tmp_path / "small.csv"
+    path.write_text("a,b,c,status\n" + "0,0,1,1\n1,1,0,1\n1,0,0,1\n0,1,1,0\n1,0,1,0\n0,0,0,0\n")
+    answer = shell.json(f"samplesize family=fitted {keys}", f"family.data={path}")
+    assert answer["n"] is None and "may be too small" in answer["note"]
+    assert "no n will do" not in answer["note"]
