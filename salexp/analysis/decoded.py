@@ -19,6 +19,8 @@ class Contribution:
         The columns that it is tested given: the rest of the set, less those that failed before it.
     adds : float
         Its mutual information with the class given those, in nats.
+    adds_by_chance : float
+        The mean of that with the labels shuffled among the rows that agree on `others` and `given`.
     p_value : float
         For that, adjusted for the search. It is never shown as less than 1e-300.
     stand_ins : dict
@@ -36,6 +38,7 @@ class Contribution:
     column: Label
     others: tuple[Label, ...]
     adds: float
+    adds_by_chance: float
     p_value: float
     stand_ins: dict[Label, float] = field(hash=False)
 
@@ -58,6 +61,8 @@ class Decoded:
         For `mld` and `stepwise` it is the mutual information with the class.
     share : float
         That mutual information as a share of the class's entropy.
+    share_by_chance : float
+        The mean of that with shuffled labels. If it is near `share`, that and `score` are no effect sizes.
     ties : int or None
         The number of sets that share first place, 1 if no other does; None if the decoder is not exhaustive.
     runners_up : tuple of (subset, score)
@@ -100,6 +105,7 @@ class Decoded:
     contributions: tuple[Contribution, ...] = field(repr=False)
     score: float
     share: float = field(repr=False)
+    share_by_chance: float = field(repr=False)
     ties: int | None
     runners_up: tuple[tuple[tuple[Label, ...], float], ...] = field(repr=False)
     evidence: tuple[float, ...] = field(repr=False)

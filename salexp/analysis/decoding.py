@@ -11,7 +11,14 @@ import numpy as np
 
 from salexp.analysis.decoded import Contribution, Decoded, Label, Ranking
 from salexp.analysis.limits import affordable_permutations, checked_seconds, handles_strata
-from salexp.analysis.measures import divergence, information, share_of_entropy
+from salexp.analysis.measures import (
+    divergence,
+    information,
+    information_by_chance,
+    is_mostly_bias,
+    share_by_chance,
+    share_of_entropy,
+)
 from salexp.analysis.ranking import charged_symbols
 from salexp.decoders.base import ColumnwiseDecoder, Decoder
 from salexp.decoders.exhaustive import DivergenceDecoder, ExhaustiveDecoder
@@ -91,16 +98,25 @@ def decode_dataset(
             column=labels[column],
             others=named(judged[column].others),
             adds=information(data, [column], judged[column].others),
+            adds_by_chance=information_by_chance(data, [column], judged[column].others),
             p_value=_p_value(judged[column].evidence),
             stand_ins={labels[other]: r2 for other, r2 in near(column).items() if other not in best.columns},
         )
 
+    contributions, chance = tuple(map(contribution, best.columns)), share_by_chance(data, best.columns)
+    figures = [(share, chance), *((own.adds, own.adds_by_chance) for own in contributions)]
+    if data.strata.any() and any(is_mostly_bias(*figure) for figure in figures):
+        notes.append(
+            "the strata leave few rows in each cell, which inflates the score, the share explained and what "
+            "each column adds; they are not effect sizes, but the p-values hold"
+        )
     return Decoded(
         subset=named(best.columns),
         supported=named(supported),
-        contributions=tuple(map(contribution, best.columns)),
+        contributions=contributions,
         score=_score(data, decoder, best),
         share=share,
+        share_by_chance=chance,
         ties=ties,
         runners_up=tuple((named(other.columns), _score(data, decoder, other)) for other in others),
         evidence=tuple(found.merit for found in (best, *others) if found.columns),

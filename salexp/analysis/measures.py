@@ -10,6 +10,8 @@ from salexp.decoders.ties import TIE
 from salexp.tables.dataset import Dataset
 from salexp.tables.strata import cells_of
 
+_NEGLIGIBLE = 0.01  # in nats, or as a share
+
 
 def counts_of(data: Dataset, columns: Sequence[int]) -> np.ndarray:
     """The table of those columns over all strata, as ``[class, *symbols]``."""
@@ -40,11 +42,18 @@ def entropies(
     data: Dataset, columns: Sequence[int], others: Sequence[int] = (), in_p: np.ndarray | None = None
 ) -> tuple[float, float]:
     """The class's entropy given the strata and `others`, and given `columns` as well."""
-    is_complete = data.is_complete([*others, *columns])
+    is_complete, before, after = _cells(data, columns, others)
     in_p = (data.in_p if in_p is None else in_p)[is_complete]
-    before = cells_of(np.column_stack([data.strata, data.codes(others)])[is_complete])
-    after = cells_of(np.column_stack([before, data.codes(columns)[is_complete]]))
     return _entropy(before, in_p), _entropy(after, in_p)
+
+
+def _cells(
+    data: Dataset, columns: Sequence[int], others: Sequence[int]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Which rows are complete; their cells of the strata and `others`; and those split by `columns`."""
+    is_complete = data.is_complete([*others, *columns])
+    before = cells_of(np.column_stack([data.strata, data.codes(others)])[is_complete])
+    return is_complete, before, cells_of(np.column_stack([before, data.codes(columns)[is_complete]]))
 
 
 def information(
@@ -55,19 +64,47 @@ def information(
     return before - after if before - after > TIE / 100 else 0.0
 
 
-def share_of_entropy(data: Dataset, columns: Sequence[int], in_p: np.ndarray | None = None) -> float:
+def share_of_entropy(data: Dataset, columns: Sequence[int]) -> float:
     """How much of the class's entropy, given the strata, those columns remove."""
-    before, after = entropies(data, columns, in_p=in_p)
+    before, after = entropies(data, columns)
     return max(1 - after / before, 0.0) if before > 0 else 0.0
 
 
-def share_by_chance(data: Dataset, columns: Sequence[int], seed: int) -> float:
+def share_by_chance(data: Dataset, columns: Sequence[int]) -> float:
     """The mean of `share_of_entropy` with shuffled labels, which is far from 0 where cells hold few rows."""
-    rng = np.random.default_rng(seed)
-    shuffles = (
-        data.in_p[shuffled(data.strata, rng)] for _ in range(min(5 + 20_000 // len(data.strata), 100))
-    )
-    return float(np.mean([share_of_entropy(data, columns, in_p) for in_p in shuffles]))
+    before, _ = entropies(data, columns)
+    return information_by_chance(data, columns) / before if before > 0 else 0.0
+
+
+def information_by_chance(data: Dataset, columns: Sequence[int], others: Sequence[int] = ()) -> float:
+    """The mean of `information` over all shuffles of the labels within the strata and the cells of `others`.
+
+    It is exact, since the number of P's rows in each cell is then hypergeometric.
+    """
+    is_complete, before, after = _cells(data, columns, others)
+    if not (columns and is_complete.any()):
+        return 0.0
+    in_p, sizes = data.in_p[is_complete], np.bincount(after)
+    parents = np.zeros_like(sizes)
+    parents[after] = before
+    # One term for each cell, and each count `a` of P's among its `n` rows that leaves it mixed.
+    cells = np.repeat(np.arange(len(sizes)), sizes - 1)
+    a, n = 1 + np.arange(len(cells)) - np.searchsorted(cells, cells), sizes[cells]
+    p, q = (np.bincount(before, own).astype(int)[parents[cells]] for own in (in_p, ~in_p))
+    a, n, p, q = np.array([a, n, p, q])[:, (a <= p) & (n - a <= q)]
+    log_factorial = np.append(0, np.cumsum(np.log(np.arange(1, len(in_p) + 1))))
+
+    def log_choose(total: np.ndarray, part: np.ndarray) -> np.ndarray:
+        return log_factorial[total] - log_factorial[part] - log_factorial[total - part]
+
+    chances = np.exp(log_choose(p, a) + log_choose(q, n - a) - log_choose(p + q, n))
+    left = float(chances @ (a * np.log(n / a) + (n - a) * np.log(n / (n - a)))) / len(in_p)
+    return max(_entropy(before, in_p) - left, 0.0)
+
+
+def is_mostly_bias(figure: float, by_chance: float) -> bool:
+    """Whether shuffled labels give over half of an information or a share, and enough to mislead."""
+    return by_chance > max(figure / 2, _NEGLIGIBLE)
 
 
 def shuffled(strata: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -13,7 +13,7 @@ from salexp._util.keys import AUTO, Key, Settings, read
 from salexp._util.parameters import Count, File, Flag, Names, Seed, Text, Whole, Within
 from salexp.analysis.decoded import Decoded
 from salexp.analysis.decoding import decode_dataset
-from salexp.analysis.measures import counts_of, share_by_chance
+from salexp.analysis.measures import counts_of
 from salexp.decoders.base import Decoder
 from salexp.errors import DataWarning, InputError, notices
 from salexp.models.model import MAX_TABLE_CELLS
@@ -59,7 +59,6 @@ class DecodedFiles(NamedTuple):
     best: Decoded
     data: Dataset
     decoder: Decoder
-    share_by_chance: float  # of the label's entropy, that the best set would remove with shuffled labels
 
 
 def decode(
@@ -198,8 +197,7 @@ def decode_files(settings: Settings, folders: tuple[Path, ...] = ()) -> DecodedF
     _write_ranking(best, files["out"])
     if files["plot"]:
         _write_picture(best, data, files["out"])
-    chance = share_by_chance(data, best.columns, options["seed"])
-    return DecodedFiles(best=best, data=data, decoder=options["decoder"], share_by_chance=chance)
+    return DecodedFiles(best=best, data=data, decoder=options["decoder"])
 
 
 def _search_options(settings: Settings, folders: tuple[Path, ...]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ given. given= names columns to condition on. The ranking and a picture of the be
 from collections.abc import Sequence
 from typing import Any
 
+from salexp.analysis.measures import is_mostly_bias
 from salexp.api.decode import GROUPS, DecodedFiles, decode_files
 from salexp.api.decode import KEYS as DECODE_KEYS
 from salexp.cli.config import FORMAT_KEY, parse_for
@@ -36,7 +37,7 @@ def _content(found: DecodedFiles) -> dict[str, Any]:
     content["runners_up"] = [{"subset": subset, "score": score} for subset, score in best.runners_up]
     sizes = {"n_p": len(data.p), "n_q": len(data.q), "d": len(data.names), "k": len(best.subset)}
     setting = {"decoder": found.decoder.name, "classes": data.classes, "given": data.given}
-    return {**content, "share_by_chance": found.share_by_chance, **setting, **sizes}
+    return {**content, **setting, **sizes}
 
 
 def _summary(found: DecodedFiles) -> list[tuple[str, str]]:
@@ -48,9 +49,7 @@ def _summary(found: DecodedFiles) -> list[tuple[str, str]]:
             ("best set", f"{', '.join(best.subset)} ({listed(unsupported)} {verb} no more than noise would)")
         )
     if best.subset:
-        shares = f"{best.share:.1%} of the label's entropy ({found.share_by_chance:.1%} with shuffled labels)"
-        lines.append(("score", f"{best.score:.10g} nats ({found.decoder.name})"))
-        lines.append(("explains", shares))
+        lines += _sizes(found)
         lines.append(("p-value", _p_value_text(found)))
     if best.ties and best.ties > 1:
         lines.append(("ties", f"{best.ties} sets share first place; seed picks"))
@@ -63,6 +62,19 @@ def _summary(found: DecodedFiles) -> list[tuple[str, str]]:
             ("given", f"{', '.join(data.given)}, with {counted(data.strata.max() + 1, 'group')} of rows")
         )
     return lines
+
+
+def _sizes(found: DecodedFiles) -> list[tuple[str, str]]:
+    best = found.best
+    score = f"{best.score:.10g} nats ({found.decoder.name})"
+    shares = f"{best.share:.1%} of the label's entropy ({best.share_by_chance:.1%} with shuffled labels)"
+    if is_mostly_bias(best.share, best.share_by_chance):
+        score += "; mostly bias, so not an effect size"
+        shares = (
+            "cannot be told: the cells hold so few rows that shuffled labels explain "
+            f"{best.share_by_chance:.1%} of the label's entropy"
+        )
+    return [("score", score), ("explains", shares)]
 
 
 def _p_value_text(found: DecodedFiles) -> str:
@@ -78,11 +90,13 @@ def _p_value_text(found: DecodedFiles) -> str:
 
 
 def _print_columns(found: DecodedFiles) -> None:
-    rows = [["column", "adds (nats)", "adjusted p", "supported", "stand-ins (r²)"]]
+    rows = [["column", "adds (nats)", "shuffled", "adjusted p", "supported", "stand-ins (r²)"]]
     for own in found.best.contributions:
         stand_ins = listed((f"{name} ({r2:.2f})" for name, r2 in own.stand_ins.items()), 3)
         supported = "yes" if own.column in found.best.supported else "no"
-        rows.append([own.column, f"{own.adds:.4g}", f"{own.p_value:.2g}", supported, stand_ins or "none"])
+        adds = "mostly bias" if is_mostly_bias(own.adds, own.adds_by_chance) else f"{own.adds:.4g}"
+        figures = [adds, f"{own.adds_by_chance:.4g}", f"{own.p_value:.2g}"]
+        rows.append([own.column, *figures, supported, stand_ins or "none"])
     _print_table(rows)
 
 
@@ -95,6 +109,8 @@ def _print_runners_up(found: DecodedFiles) -> None:
         rows = [[rank, score, subset] for rank, score, _, subset in rows]
     elif best.runners_up:
         rows.insert(1, ["best", f"{best.score:.6g}", f"{best.evidence[0]:.6g}", ", ".join(best.subset)])
+    if best.ranked_by == "tail" and is_mostly_bias(best.share, best.share_by_chance):
+        rows = [[rank, evidence, subset] for rank, _, evidence, subset in rows]
     _print_table(rows)
 
 

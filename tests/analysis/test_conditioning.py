@@ -11,7 +11,10 @@ from scipy.stats import binomtest, chi2, kstest
 
 import salexp
 from salexp.analysis import searching
-from salexp.analysis.measures import shuffled
+from salexp.analysis.measures import information, information_by_chance, shuffled
+from salexp.tables.dataset import Coding
+from salexp.tables.loading import from_arrays
+from salexp.tables.strata import cells_of
 from tests import oracle
 from tests.studies import additive, blanked, cases, decoded, snps, structured, write
 
@@ -234,3 +237,29 @@ def test_a_decoder_that_needs_whole_rows_sees_no_missingness():
 def test_bad_choices_are_refused(options, cause):
     with pytest.raises(salexp.InputError, match=cause):
         salexp.decode([[0, 0, 1], [0, 1, 2]], [[1, 0, math.nan], [1, 1, math.nan]], **options)
+
+
+def test_figures_by_chance_are_means_over_shuffles():
+    rng = np.random.default_rng(0)
+    table = np.column_stack([blanked(rng, rng.integers(0, 3, (60, 2)), 0.1), np.arange(60) % 4])
+    data = from_arrays(table[:25], table[25:], coding=Coding(given=("2",)))
+    cells = cells_of(np.column_stack([data.strata, data.codes([1]), data.is_complete([0])]))
+    draws = [information(data, [0], [1], data.in_p[shuffled(cells, rng)]) for _ in range(1000)]
+    error = np.std(draws) / np.sqrt(1000)
+    assert information_by_chance(data, [0], [1]) == pytest.approx(np.mean(draws), abs=4 * error)
+
+
+def test_matched_pairs_have_no_effect_sizes(shell):
+    rng, pair = np.random.default_rng(0), np.arange(600) // 2
+    table = structured(rng, pair, 3, spread=0.1)
+    first = cases(rng, 2 * (table[::2, 0] - table[1::2, 0]))
+    is_case = np.column_stack([first, ~first]).ravel()
+    with pytest.warns(UserWarning, match="not effect sizes"):
+        best = decoded(table, is_case, 1, given=[3])
+    (own,) = best.contributions
+    assert (best.share_by_chance, own.adds_by_chance) == pytest.approx((best.share, own.adds))
+    write("t.csv", table, is_case)
+    line = "decode data=t.csv k=1 plot=false permutations=0"
+    paired = shell(line, "given=s3")
+    assert "cannot be told" in paired and "s0      mostly bias" in paired
+    assert "mostly bias" not in shell(line, "exclude=s3")
