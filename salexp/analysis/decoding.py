@@ -225,16 +225,16 @@ def _why_no_further(data: Dataset, columns: Sequence[int], share: float, is_full
         )
     is_complete = data.is_complete(columns)
     cells = cells_of(data.codes(columns)[is_complete])
-    rows = len(cells)
-    if data.strata.any():
-        strata = cells_of(np.column_stack([cells, data.strata[is_complete]]))
-        rows = int(np.count_nonzero(in_mixed_strata(strata, data.in_p[is_complete])))
-    elif share == 1:
+    strata = cells_of(np.column_stack([cells, data.strata[is_complete]]))
+    is_mixed = in_mixed_strata(strata, data.in_p[is_complete])
+    left = int(np.count_nonzero(is_mixed))
+    if share == 1 and not data.strata.any():
         return None
+    rows = left if data.strata.any() else len(cells)
     alphabet, occupied = int(np.median(data.observed)), int(cells.max()) + 1
     if rows >= occupied * max(FEWEST_ROWS_A_CELL * alphabet, 2 * min(alphabet, 3) ** 2):
         return None
     return (
-        f"the rows are too few to condition on more columns: {rows} are left to compare, in "
-        f"{counted(occupied, 'cell')}; other columns and pairs may matter too"
+        f"the rows are too few to condition on more columns: {left} are left to compare, in "
+        f"{counted(len(np.unique(strata[is_mixed])), 'cell')} with both classes; other columns and pairs may matter too"
     )

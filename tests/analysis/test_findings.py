@@ -170,3 +170,11 @@ def test_the_selector_can_find_k_itself():
         0,
         1,
     ]
+
+
+def test_rows_in_cells_of_one_class_are_not_left_to_compare():
+    table, is_case = additive(np.random.default_rng(0), [3, 3, 3], rows=200)
+    best = decoded(table, is_case)
+    cells = pd.Series(is_case).groupby(list(table[:, best.subset].T)).agg(["nunique", "size"])
+    mixed = cells["size"][cells["nunique"] == 2]
+    assert f": {mixed.sum()} are left to compare, in {len(mixed)} cells with" in best.notes[-1]
