@@ -85,7 +85,18 @@ def decode_dataset(
     searches = 1 if k == 1 and len(best.columns) == 1 else 2
     judged = verdicts(data, best.columns, alpha, searches, searcher.together)
     supported = tuple(column for column in best.columns if judged[column].is_supported)
-    share = share_of_entropy(data, best.columns)
+    score, share = _score(data, decoder, best), share_of_entropy(data, best.columns)
+    # A finite score can lose to the infinite ones of shuffled labels.
+    is_outdone = bool(supported) and p_value is not None and p_value > alpha
+    is_unbounded = isinstance(decoder, DivergenceDecoder) and not (
+        decoder.scores_information or decoder.smoothing
+    )
+    if is_unbounded and (math.isinf(score) or is_outdone):
+        notes.append(
+            f"{decoder.name}'s score can be infinite where a cell lacks one class, even for noise or "
+            "shuffled labels, so its ranking and permutations say little; "
+            "give decoder.smoothing=1, or use decoder=mld"
+        )
     if isinstance(searcher, Steps):
         notes += filter(None, [_why_no_further(data, best.columns, share, searcher.is_full)])
     labels = data.names if labels is None else labels
@@ -114,7 +125,7 @@ def decode_dataset(
         subset=named(best.columns),
         supported=named(supported),
         contributions=contributions,
-        score=_score(data, decoder, best),
+        score=score,
         share=share,
         share_by_chance=chance,
         ties=ties,
@@ -236,5 +247,6 @@ def _why_no_further(data: Dataset, columns: Sequence[int], share: float, is_full
         return None
     return (
         f"the rows are too few to condition on more columns: {left} are left to compare, in "
-        f"{counted(len(np.unique(strata[is_mixed])), 'cell')} with both classes; other columns and pairs may matter too"
+        f"{counted(len(np.unique(strata[is_mixed])), 'cell')} with both classes; "
+        "other columns and pairs may matter too"
     )

@@ -78,15 +78,18 @@ def _sizes(found: DecodedFiles) -> list[tuple[str, str]]:
 
 
 def _p_value_text(found: DecodedFiles) -> str:
+    """There are two tests, which can disagree, so each p-value comes with the name of its own."""
     best = found.best
-    bound = f"p ≤ {best.p_bound:.2g} for the whole search, by Bonferroni's bound"
+    bound = f"p ≤ {best.p_bound:.2g} by the columns' chi-square test, Bonferroni-adjusted for the search"
     if best.p_value is None:
         return bound
+    shuffles = f"{counted(best.permutations, 'permutation')} of the labels"
+    own = f"{found.decoder.name}'s best result"
     if best.p_value > 1 / (best.permutations + 1):
-        return f"p = {best.p_value:.3g} for the whole search, from {best.permutations} permutations"
+        return f"p = {best.p_value:.3g} by comparing {own} with its best in each of {shuffles}"
     if best.p_bound >= best.p_value:
-        bound = f"p ≤ {best.p_value:.3g} for the whole search"
-    return f"{bound}; none of {counted(best.permutations, 'permutation')} did as well"
+        return f"p ≤ {best.p_value:.3g}, as none of {shuffles} matched {own}"
+    return f"{bound}; none of {shuffles} matched {own}"
 
 
 def _print_columns(found: DecodedFiles) -> None:

@@ -178,3 +178,25 @@ def test_rows_in_cells_of_one_class_are_not_left_to_compare():
     cells = pd.Series(is_case).groupby(list(table[:, best.subset].T)).agg(["nunique", "size"])
     mixed = cells["size"][cells["nunique"] == 2]
     assert f": {mixed.sum()} are left to compare, in {len(mixed)} cells with" in best.notes[-1]
+
+
+def test_each_p_value_names_its_test(shell):
+    rows = [f"{row % 2},{row // 2 % 2},{row // 4 % 2}" for row in range(40)]
+    Path("t.csv").write_text("\n".join(["a,b,status", *rows]))
+    line = "decode data=t.csv k=1 plot=false"
+    assert "p ≤ 1 by the columns' chi-square test" in shell(line, "permutations=0")
+    assert "p = 1 by comparing mld's best result" in shell(line, "permutations=9")
+
+
+def test_infinite_scores_point_to_smoothing():
+    x, y = [[0], [1], [2]] * 5, [[0], [1]] * 5
+    assert "decoder.smoothing" in decode_notes(x, y)
+    assert not decode_notes(x, y, smoothing=1)
+    # Here only the shuffles are infinite: they put both rows of the rare symbol in one class.
+    x, y = [[0]] * 40 + [[1]] * 5 + [[2]], [[0]] * 5 + [[1]] * 40 + [[2]]
+    assert "decoder.smoothing" in decode_notes(x, y, permutations=99)
+    assert not decode_notes(x, y)
+
+
+def decode_notes(x, y, **options):
+    return " ".join(salexp.decode(x, y, 1, "esd", **options).notes)
