@@ -25,6 +25,8 @@ TEXT_KEYS = {"study", "out", "p", "q", "shard", "view.title", "view.x", "view.y"
 TEXT_KEYS |= {*_FILE_KEYS, *(f"family.{key}" for key in _FILE_KEYS), "family._target_", "decoder._target_"}
 LIST_KEYS = {"from", "include", "exclude", "given", "cut", "only", "family.include", "family.exclude"}
 LIST_KEYS |= {"na", "family.na", "view.where", "view.hue", "view.panel", "view.bounds"}
+# A later value would replace the earlier one, and so change an analysis unseen.
+_ONCE_ONLY = {"given", "include", "exclude", "cut", "na"}
 
 # The command line's own key, for the verbs that print an answer.
 FORMAT_KEY = {"format": Key(Literal["text", "json"], "text")}
@@ -90,6 +92,9 @@ def parse_overrides(arguments: list[str]) -> Command:
             raise InputError(f"{word!r} is not KEY=VALUE, -m, --config-dir or --cfg; see --help")
         else:
             key = key.lstrip("+")
+            if key in _ONCE_ONLY and key in command.settings:
+                both = ",".join(dict.fromkeys([*command.settings[key], *_value(key, text)]))
+                raise InputError(f"{key}= is repeated; list its values once, as in {key}={both}")
             command.settings |= flatten({key: _value(key, text)})
     if (name := command.settings.get("study")) and not Path(name).is_file():
         named = (folder / f"{name.removesuffix('.yaml')}.yaml" for folder in command.folders)

@@ -263,3 +263,8 @@ def test_matched_pairs_have_no_effect_sizes(shell):
     paired = shell(line, "given=s3")
     assert "cannot be told" in paired and "s0      mostly bias" in paired
     assert "mostly bias" not in shell(line, "exclude=s3")
+
+
+@pytest.mark.parametrize("key", ["given", "include", "exclude", "cut", "na"])
+def test_a_repeated_list_is_refused(shell, key):
+    assert f"as in {key}=sex,pop" in shell(f"decode data=t.csv {key}=sex {key}=pop", status=2)
