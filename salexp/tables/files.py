@@ -70,6 +70,10 @@ def _parse_file(file: io.BufferedReader, file_format: FileFormat) -> tuple[FileL
     magic = file.peek(4)[:4]
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         raise InputError("this is a workbook or a zip archive. Save the table as CSV UTF-8")
+    if magic.startswith(b"\x6c\x1b\x01"):
+        raise InputError(
+            "this is PLINK's binary .bed. Export it with `plink --bfile NAME --recode A`, and give the .raw"
+        )
     stream = gzip.GzipFile(fileobj=file) if magic.startswith(b"\x1f\x8b") else file
     with io.TextIOWrapper(stream, encoding="utf-8-sig") as text:
         head = _first_lines(map(_without_nul, text), file_format.skip or 0)
