@@ -22,6 +22,7 @@ _MEASUREMENT_WORD = re.compile(
     r"(age|year|month|week|day|score|count|dose)s?|bmi|height|weight|size|income|duration|pressure|[sd]bp|yob"
 )
 _STANDARD_ERRORS = 3
+_COLUMNS_TRIED, _INDEPENDENT_COLUMNS = 100, 10
 _GAPS_EXPECTED = 5  # so many are all absent in under 1% of measurements
 
 
@@ -41,8 +42,10 @@ def kind_of(table: Table, column: int, in_p: np.ndarray) -> Kind:
             return "ids"
     if hardly_repeats or not is_whole:
         return "measurement"
-    if _sizes_show_groups(numbers, counts) or _classes_show_groups(
-        counts, np.bincount(groups, in_p[is_number])
+    if (
+        _sizes_show_groups(numbers, counts)
+        or _is_not_chance(_differences(counts, np.bincount(groups, in_p[is_number])))
+        or _rows_are_alike(table.cells[is_number, :: -(-len(table.names) // _COLUMNS_TRIED)], groups, counts)
     ):
         return "ids"
     return "numbered" if numbers[0] in (0, 1) else "unclear"
@@ -55,24 +58,35 @@ def _sizes_show_groups(numbers: np.ndarray, counts: np.ndarray) -> bool:
     if steps.max() == 1 and len(counts) * math.exp(-counts.mean()) > _GAPS_EXPECTED:
         return True
     with_gaps = np.insert(counts, np.flatnonzero(steps > 1) + 1, 0)
-    return _is_not_chance(np.diff(with_gaps), with_gaps[1:] + with_gaps[:-1])
+    return _is_not_chance(np.diff(with_gaps) ** 2 / (with_gaps[1:] + with_gaps[:-1]))
 
 
-def _classes_show_groups(counts: np.ndarray, of_p: np.ndarray) -> bool:
-    """Neighbouring values of a measurement differ in their classes by chance.
+def _rows_are_alike(cells: np.ndarray, groups: np.ndarray, counts: np.ndarray) -> bool:
+    """Whether rows with one value agree in the other columns, as relatives do, more than with the next."""
+    each = [_differences(counts, np.bincount(groups, own > np.median(own))) for own in cells.T]
+    # A column that follows from the value, as its own does, has one huge step, which must not decide.
+    squares = np.concatenate(each).clip(max=_STANDARD_ERRORS**2)
+    # Columns may be correlated, so only a few count as independent.
+    independent = len(squares) * min(1, _INDEPENDENT_COLUMNS / len(each))
+    return bool(squares.size) and squares.mean() > 1 + _margin(independent)
 
-    Matched sets differ less than that, and families more.
+
+def _differences(counts: np.ndarray, marked: np.ndarray) -> np.ndarray:
+    """The chi-square of each two neighbouring values, for how many of their rows are marked, as P's may be.
+
+    Along a measurement it is 1 on average. Matched sets differ less than that, and families more.
     """
     rows = counts[1:] + counts[:-1]
-    share = (of_p[1:] + of_p[:-1]) / rows
+    share = (marked[1:] + marked[:-1]) / rows
     variances = share * (1 - share) * counts[1:] * counts[:-1] / (rows - 1)
-    return _is_not_chance(of_p[1:] - share * counts[1:], variances)
+    return (marked[1:] - share * counts[1:])[variances > 0] ** 2 / variances[variances > 0]
 
 
-def _is_not_chance(differences: np.ndarray, variances: np.ndarray) -> bool:
-    """Whether differences between neighbours are too large or too small for those variances."""
-    squares = differences[variances > 0] ** 2 / variances[variances > 0]
-    if not squares.any():
-        return True
-    # Each has mean 1 and variance 2, and a covariance of 1/2 with the next.
-    return abs(math.log(squares.mean())) > _STANDARD_ERRORS * math.sqrt(3 / len(squares))
+def _is_not_chance(squares: np.ndarray) -> bool:
+    """Whether the chi-squares of neighbours are too large or too small."""
+    return not squares.any() or abs(math.log(squares.mean())) > _margin(len(squares))
+
+
+def _margin(squares: float) -> float:
+    """For the mean of that many. Each has a variance of 2, and a covariance of 1/2 with the next."""
+    return _STANDARD_ERRORS * math.sqrt(3 / squares)

@@ -64,3 +64,12 @@ def test_either_reading_can_be_forced():
 def test_only_given_numbers_can_be_cut(options, message):
     with pytest.raises(InputError, match=message):
         stratified({"v": list("aabb")}, np.arange(4) % 2 == 0, **options)
+
+
+def test_relatives_are_known_by_their_genes_where_sizes_and_classes_show_nothing():
+    rng = np.random.default_rng(0)
+    ids, is_case = rng.integers(100, 350, 600), rng.random(600) < 0.2
+    genes = rng.binomial(2, rng.beta(2, 2, (350, 20))[ids])
+    frame = pd.DataFrame(genes).assign(v=ids)
+    data = from_arrays(frame[is_case], frame[~is_case], coding=Coding(given=("v",)))
+    assert keeps_apart(data, ids, is_case) and in_mixed_strata(data.strata, data.in_p).mean() < 0.5
