@@ -8,5 +8,6 @@ skip: null
 bins: 3
 include: []
 exclude: []
+na: []
 dependence: true
 stand_ins: false
