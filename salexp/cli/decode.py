@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from salexp.analysis.measures import is_mostly_bias
-from salexp.api.decode import GROUPS, DecodedFiles, decode_files
-from salexp.api.decode import KEYS as DECODE_KEYS
+from salexp.api.decode_files import GROUPS, DecodedFiles, decode_files
+from salexp.api.decode_files import KEYS as DECODE_KEYS
 from salexp.cli.config import FORMAT_KEY, parse_for
 from salexp.cli.output import print_json
 from salexp.tables.names import counted, listed
