@@ -1,2 +1,3 @@
 # The paper's exhaustive search, on the empirical KL divergence.
+name: esd
 smoothing: 0.0

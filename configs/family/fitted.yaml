@@ -1,4 +1,5 @@
 # Estimated from your own table, read as by salexp decode.
+name: fitted
 data: ???
 label: null
 positive: null

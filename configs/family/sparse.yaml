@@ -1,4 +1,5 @@
 # Any salient tables, with noise so rare that (d - k) H(noise) = M k.
+name: sparse
 M: 1.0
 p: null
 q: null

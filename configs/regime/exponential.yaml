@@ -1,2 +1,3 @@
 # d = e^(n rate)
+name: exponential
 rate: 0.4

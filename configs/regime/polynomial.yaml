@@ -1,2 +1,3 @@
 # d = n^gamma
+name: polynomial
 gamma: 1.0

@@ -3,11 +3,12 @@
 import os
 from typing import Annotated
 
+from salexp._util.defaults import DEFAULTS
 from salexp._util.keys import Key
 from salexp._util.parameters import Within
 from salexp.errors import InputError
 
-JOBS = Key(Annotated[int, Within(-4096, 4096)] | None)
+JOBS = Key(Annotated[int, Within(-4096, 4096)] | None, DEFAULTS["jobs"])
 
 
 def cores(jobs: int | None = None) -> int:

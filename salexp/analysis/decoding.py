@@ -30,7 +30,6 @@ from salexp.tables.strata import cells_of, in_mixed_strata
 if TYPE_CHECKING:
     from salexp.analysis.searching import Found, Searcher
 
-ALPHA = 0.05  # the level for `supported`, where the decoder has none of its own
 LEAST_P = 1e-300
 _LONG = 0.1  # seconds
 
@@ -55,7 +54,7 @@ def decode_dataset(
     # Loading numba takes a moment, which a refused search is spared.
     from salexp.analysis.one_set import Steps
     from salexp.analysis.stand_ins import stand_ins
-    from salexp.analysis.support import strongest_evidence, verdicts
+    from salexp.analysis.support import ALPHA, strongest_evidence, verdicts
 
     notes, searched = list(data.notes), data
     if data.has_missing.any() and not handles_strata(decoder):

@@ -4,28 +4,30 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
+from salexp._util.defaults import configured
 from salexp._util.parameters import File, Flag, Names, Text, Whole
 from salexp.errors import notices
 from salexp.models.model import Model
 from salexp.tables.dataset import Coding, FileFormat, Missing
 
 
+@configured("family/fitted")
 def fitted(
     d: int | None = None,
     k: int | None = None,
     *,
     data: File,
-    label: Text | None = None,
-    positive: Text | None = None,
-    sep: Text | None = None,
-    decimal: Text | None = None,
-    skip: Whole | None = None,
-    bins: Whole = 3,
-    include: Names = (),
-    exclude: Names = (),
-    na: Names = (),
-    dependence: Flag = True,
-    stand_ins: Flag = False,
+    label: Text | None,
+    positive: Text | None,
+    sep: Text | None,
+    decimal: Text | None,
+    skip: Whole | None,
+    bins: Whole,
+    include: Names,
+    exclude: Names,
+    na: Names,
+    dependence: Flag,
+    stand_ins: Flag,
 ) -> Model:
     """The pilot's best set as the salient one, among its other columns or, without `dependence`, iid noise.
 

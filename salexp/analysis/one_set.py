@@ -8,7 +8,7 @@ import numpy as np
 
 from salexp.analysis.measures import information
 from salexp.analysis.searching import Found, Permuted, Searcher, board_of, compare
-from salexp.analysis.support import strongest_evidence
+from salexp.analysis.support import ALPHA, strongest_evidence
 from salexp.decoders.base import ColumnwiseDecoder, CompiledDecoder, Decoder, PythonDecoder
 from salexp.decoders.compiled.dispatch import decode_sample
 from salexp.decoders.compiled.exhaustive import (
@@ -102,7 +102,7 @@ class Columnwise(_Conditioning):
     k: int
 
     def _chosen(self, permuted: Permuted) -> Found:
-        selection, ranked = self._selection(Stepwise()), []
+        selection, ranked = self._selection(Stepwise(alpha=ALPHA)), []
         chosen: list[int] = []
         while len(chosen) < self.k:
             # Once no strata are left to split, the last ranking stands.

@@ -23,6 +23,8 @@ from salexp.kernels.lanes import LANES, lane_array
 from salexp.tables.dataset import Dataset
 from salexp.tables.strata import cells_of, in_mixed_strata
 
+ALPHA = 0.05  # the level for `supported`, where the decoder has none of its own
+
 _MOST_COLUMNS_IN_PARTS = 6  # in a larger set, only single columns and the whole are tested
 _MOST_CELLS = 1 << 19  # over all strata; a larger table is too sparse to show anything
 

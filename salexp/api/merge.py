@@ -3,12 +3,11 @@
 from contextlib import suppress
 from pathlib import Path
 
-from salexp._util.keys import Key, Settings, read
+from salexp._util.keys import Key, Settings, flatten, read
 from salexp._util.parameters import Files, Flag
 from salexp.api.plot import OUT, save_plot
 from salexp.api.run import Results
 from salexp.errors import InputError, notices
-from salexp.planning.parts import flatten
 from salexp.planning.shards import Shards
 from salexp.storage.ledger import refresh_bounds
 from salexp.storage.results import TABLE, read_config, read_results, write_results

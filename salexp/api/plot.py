@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from salexp._util.keys import Key, Settings, read
+from salexp._util.defaults import DEFAULTS
+from salexp._util.keys import Key, Settings, flatten, read
 from salexp._util.parameters import File, Flag
 from salexp.errors import InputError
-from salexp.planning.parts import flatten, overridden, parts_of
+from salexp.planning.parts import overridden, parts_of
 from salexp.plots.drawing import draw_parts, render
 from salexp.plots.view import VIEW_KEYS, View
 from salexp.storage.ledger import refresh_bounds, with_current_bounds
@@ -17,7 +18,7 @@ from salexp.storage.table import frame_of, stored_rows
 if TYPE_CHECKING:
     import pandas as pd
 
-OUT = Key(File, Path("results/run"))
+OUT = Key(File, DEFAULTS["out"])
 KEYS = {"out": OUT, "all": Key(Flag, False), **VIEW_KEYS}
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from salexp._util.cores import JOBS
-from salexp._util.keys import Key, Settings, read
+from salexp._util.defaults import with_root_defaults
+from salexp._util.keys import Settings, flatten, nested, read
 from salexp._util.parameters import Flag, Text
 from salexp._util.progress import Progress
 from salexp._util.signals import unwinding_on_sigterm
@@ -17,7 +18,7 @@ from salexp.estimators.cell import Cell
 from salexp.execution.backends import BACKEND
 from salexp.execution.engine import Engine
 from salexp.planning.groups import check_keys
-from salexp.planning.parts import flatten, nested, parts_of
+from salexp.planning.parts import parts_of
 from salexp.planning.schema import CELL_GROUPS, CELL_KEYS
 from salexp.planning.shards import Shards
 from salexp.planning.sweep import Sweep, cells_of
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 GROUPS = (*CELL_GROUPS, BACKEND)
-SAVED_OPTIONS = {"plot": Key(Flag, True), "bounds": Key(Flag, True), "shard": Key(Text | None)}
+SAVED_OPTIONS = with_root_defaults({"plot": Flag, "bounds": Flag, "shard": Text | None})
 KEYS = {**CELL_KEYS, "jobs": JOBS, "out": OUT, **SAVED_OPTIONS, **VIEW_KEYS}
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, get_type_hints
 
-from salexp._util.keys import Settings
+from salexp._util.keys import Settings, flatten
 from salexp._util.parameters import (
     Flag,
     Names,
@@ -16,7 +16,7 @@ from salexp._util.parameters import (
 )
 from salexp.claims.checks import TESTS, Finding
 from salexp.errors import InputError, unknown
-from salexp.planning.parts import flatten, overridden, parts_of
+from salexp.planning.parts import overridden, parts_of
 from salexp.plots.view import View
 
 if TYPE_CHECKING:

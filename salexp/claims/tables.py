@@ -71,7 +71,7 @@ def simplex(cells: list[Cell]) -> Rows:
         best = minimize(mld_term, [0, 0], method="Nelder-Mead", options={"xatol": 1e-9, "fatol": 1e-18})
         laws = {"p": p, "q": q, "w": softmax([0, *best.x])}
         terms = {
-            "esd_term": float(SymmetricEsd().score(p, q)) / 2,
+            "esd_term": float(SymmetricEsd(smoothing=0.0).score(p, q)) / 2,
             "mld_term": best.fun,
             "mld_score": float(js(p, q)),
         }

@@ -10,12 +10,12 @@ from typing import Any, Literal
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
-from salexp._util.keys import Key, Settings, read
+from salexp._util.keys import Key, Settings, flatten, is_member, read
 from salexp.api.run import GROUPS
 from salexp.cli.studies import find_study, load_member, load_study
 from salexp.errors import InputError
 from salexp.planning.groups import Group, check_keys, entries_in
-from salexp.planning.parts import flatten, is_member, overridden, own_parts
+from salexp.planning.parts import overridden, own_parts
 from salexp.planning.schema import FAMILY
 from salexp.planning.values import MAX_SWEEP_CELLS, Alternatives
 

@@ -10,10 +10,9 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from salexp._util.keys import Settings
+from salexp._util.keys import Settings, flatten
 from salexp._util.resources import shipped
 from salexp.errors import InputError, unknown
-from salexp.planning.parts import flatten
 
 _OTHER_BASE = re.compile(r"[-+]?(0\d+|\d+(:\d+)+(\.\d*)?)")
 

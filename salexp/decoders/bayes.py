@@ -40,7 +40,7 @@ class Bayes(ExhaustiveDecoder):
             )
 
     def bounded_by(self, model: Model) -> tuple[DivergenceDecoder, ...]:
-        return (Esd(), SymmetricEsd(), Mld()) if model.iid_noise else ()
+        return (Esd(smoothing=0.0), SymmetricEsd(smoothing=0.0), Mld()) if model.iid_noise else ()
 
     def why_unbounded(self) -> str:
         return "bayes takes the other columns as iid noise, which here they are not"

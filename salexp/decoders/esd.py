@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from salexp._util.defaults import configured
 from salexp.decoders import compiled
 from salexp.decoders.base import Smoothing
 from salexp.decoders.exhaustive import DivergenceDecoder
@@ -11,13 +12,14 @@ from salexp.models.divergences import kl
 from salexp.models.model import Model
 
 
+@configured("decoder/esd")
 @dataclass(frozen=True, kw_only=True)
 class Esd(DivergenceDecoder):
     """Maximises D(P̂‖Q̂)."""
 
     name = "esd"
     denominators = (1,)
-    smoothing: Smoothing = 0.0
+    smoothing: Smoothing
 
     def score(self, p: np.ndarray, q: np.ndarray, share: float = 0.5) -> np.ndarray:
         return kl(p, q)
@@ -30,13 +32,14 @@ class Esd(DivergenceDecoder):
         return compiled.scores.kl_score(n_p, n_q, self.smoothing)
 
 
+@configured("decoder/esd_sym")
 @dataclass(frozen=True, kw_only=True)
 class SymmetricEsd(DivergenceDecoder):
     """Maximises Jeffreys' divergence, D(P̂‖Q̂) + D(Q̂‖P̂)."""
 
     name = "esd_sym"
     denominators = (1, 0)
-    smoothing: Smoothing = 0.0
+    smoothing: Smoothing
 
     def score(self, p: np.ndarray, q: np.ndarray, share: float = 0.5) -> np.ndarray:
         return kl(p, q) + kl(q, p)

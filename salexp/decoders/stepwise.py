@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from salexp._util.defaults import configured
 from salexp._util.parameters import OpenFraction
 from salexp.decoders import compiled
 from salexp.decoders.base import CompiledDecoder
@@ -18,6 +19,7 @@ FEWEST_ROWS_A_CELL = 5
 _STRATA_BYTES = 1 << 29
 
 
+@configured("decoder/stepwise")
 @dataclass(frozen=True, kw_only=True)
 class Stepwise(CompiledDecoder):
     """Adds the column, or failing that the pair, that tells most given those chosen, while it passes a test.
@@ -28,7 +30,7 @@ class Stepwise(CompiledDecoder):
 
     name = "stepwise"
     told_k = False
-    alpha: OpenFraction = 0.05
+    alpha: OpenFraction
 
     def work(self, size: SearchSize) -> Work:
         # A search for pairs given S, which ends most trials, outweighs the searches before it.

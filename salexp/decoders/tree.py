@@ -5,6 +5,7 @@ from typing import cast
 
 import numpy as np
 
+from salexp._util.defaults import configured
 from salexp.decoders import compiled
 from salexp.decoders.base import CompiledDecoder, Kernel, Smoothing
 from salexp.decoders.costs import SearchSize, Work
@@ -12,13 +13,14 @@ from salexp.decoders.esd import Esd
 from salexp.models.model import Model
 
 
+@configured("decoder/tree")
 @dataclass(frozen=True, kw_only=True)
 class TreeDecoder(CompiledDecoder):
     """Fits one Chow-Liu tree to both classes, and picks its connected k-subtree of largest KL divergence."""
 
     name = "tree"
     connected_sets = True
-    smoothing: Smoothing = 0.0
+    smoothing: Smoothing
 
     def work(self, size: SearchSize) -> Work:
         return Work(size=size, tables=size.d**2, counted_columns=2, bytes_per_column=48 * (size.k + 3))

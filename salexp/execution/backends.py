@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import ClassVar
 
+from salexp._util.defaults import configured
 from salexp._util.parameters import Text
 from salexp.errors import InputError
 from salexp.execution.pools import Pool, process_pool, thread_pool
@@ -31,12 +32,13 @@ class Local(Backend):
         return process_pool(workers) if in_processes else thread_pool(workers)
 
 
+@configured("backend/dask")
 @dataclass(frozen=True, kw_only=True)
 class Dask(Backend):
     """The dask scheduler at `address`, or a cluster of `jobs` processes on this machine's loopback."""
 
     name = "dask"
-    address: Text | None = None
+    address: Text | None
 
     def pool(self, workers: int, in_processes: bool) -> AbstractContextManager[Pool]:
         try:
@@ -48,4 +50,4 @@ class Dask(Backend):
         return cluster_pool(workers, self.address)
 
 
-BACKEND = Group(name="backend", members={backend.name: backend for backend in (Local, Dask)}, default="local")
+BACKEND = Group(name="backend", members={backend.name: backend for backend in (Local, Dask)})

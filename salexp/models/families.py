@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
+from salexp._util.defaults import configured
 from salexp._util.parameters import Alphabet, Count, Fraction, Numbers, Positive, Seed, Within, convert, show
 from salexp.errors import InputError
 from salexp.models.model import Model, Node, as_law, entropy, independent_model, table_cells, table_model
@@ -18,14 +19,8 @@ from salexp.models.model import Model, Node, as_law, entropy, independent_model,
 MAX_TREE_COLUMNS = 100_000
 
 
-def table(
-    d: int,
-    k: int | None = None,
-    *,
-    p: Numbers | None = None,
-    q: Numbers | None = None,
-    noise: Numbers = (0.5, 0.5),
-) -> Model:
+@configured("family/table")
+def table(d: int, k: int | None = None, *, p: Numbers | None, q: Numbers | None, noise: Numbers) -> Model:
     """The user's tables; or independent columns, 98% the first symbol under P and the last under Q."""
     alphabet = max(len(noise), 2)
     if p is None and q is None:
@@ -36,7 +31,8 @@ def table(
     return table_model(p, q, noise, d=d, k=k or _columns_of(p, alphabet))
 
 
-def parity(d: int, k: int = 2, *, delta: Fraction = 0.5, alphabet: Alphabet = 2) -> Model:
+@configured("family/parity")
+def parity(d: int, k: int = 2, *, delta: Fraction, alphabet: Alphabet) -> Model:
     """Q_S is uniform; P_S moves `delta` of its mass to the cells whose symbols sum to 0 mod A."""
     cells = table_cells(alphabet, k)
     even = np.indices([alphabet] * k).sum(axis=0).ravel() % alphabet == 0
@@ -44,19 +40,16 @@ def parity(d: int, k: int = 2, *, delta: Fraction = 0.5, alphabet: Alphabet = 2)
     return table_model(p, _uniform(cells), _uniform(alphabet), d=d, k=k)
 
 
-def product(d: int, k: int = 2, *, delta: Fraction = 0.5, alphabet: Alphabet = 2) -> Model:
+@configured("family/product")
+def product(d: int, k: int = 2, *, delta: Fraction, alphabet: Alphabet) -> Model:
     """Independent salient columns, uniform under Q; P moves `delta` of each one's mass to symbol 0."""
     column = (1 - delta) * _uniform(alphabet) + delta * (np.arange(alphabet) == 0)
     return independent_model(column, _uniform(alphabet), _uniform(alphabet), d=d, k=k)
 
 
+@configured("family/random")
 def random(
-    d: int,
-    k: int = 2,
-    *,
-    L: Annotated[float, Within(0, 100)] = 2.0,
-    seed: Seed = 0,
-    alphabet: Alphabet = 2,
+    d: int, k: int = 2, *, L: Annotated[float, Within(0, 100)], seed: Seed, alphabet: Alphabet
 ) -> Model:
     """Tables drawn from `seed`, scaled so that the largest |ln P_S/Q_S| is `L`."""
     from scipy.optimize import brentq
@@ -73,14 +66,15 @@ def random(
     return table_model(p, q, _uniform(alphabet), d=d, k=k)
 
 
+@configured("family/proxy")
 def proxy(
     d: int,
     k: int = 2,
     *,
-    delta: Fraction = 0.5,
-    copies: Annotated[int, Within(0, 1000)] = 1,
-    flip: Fraction = 0.1,
-    alphabet: Alphabet = 2,
+    delta: Fraction,
+    copies: Annotated[int, Within(0, 1000)],
+    flip: Fraction,
+    alphabet: Alphabet,
 ) -> Model:
     """`product`, where `copies` other columns copy the salient ones in turn, wrongly with chance `flip`."""
     base = product(d, k, delta=delta, alphabet=alphabet)
@@ -92,14 +86,9 @@ def proxy(
     )
 
 
+@configured("family/sparse")
 def sparse(
-    d: int,
-    k: int | None = None,
-    *,
-    M: Positive = 1.0,
-    p: Numbers | None = None,
-    q: Numbers | None = None,
-    alphabet: Alphabet = 2,
+    d: int, k: int | None = None, *, M: Positive, p: Numbers | None, q: Numbers | None, alphabet: Alphabet
 ) -> Model:
     """Any salient tables, with noise so rare that (d - k)·H(noise) = M·k.
 
@@ -131,15 +120,8 @@ def sparse(
     return replace(base, noise=rare(math.exp(log_mass)))
 
 
-def redundant(
-    d: int,
-    k: int = 1,
-    *,
-    p: Numbers = (0.1, 0.4, 0.1, 0.4),
-    q: Numbers = (0.3, 0.1, 0.5, 0.1),
-    shows: Numbers = (0, 0, 2, 2),
-    flip: Fraction = 0.0,
-) -> Model:
+@configured("family/redundant")
+def redundant(d: int, k: int = 1, *, p: Numbers, q: Numbers, shows: Numbers, flip: Fraction) -> Model:
     """Independent salient columns, each with laws `p` and `q`; all others are processed copies of the first.
 
     Where it has symbol a, a copy shows ``shows[a]``, or with chance `flip` any other symbol.
@@ -155,16 +137,17 @@ def redundant(
     return replace(base, redundant=Node(parents=(0,), laws=_channels(flip, flip, alphabet)[:, symbols]))
 
 
+@configured("family/tree")
 def tree(
     d: int,
     k: int = 3,
     *,
-    shape: Literal["chain", "star", "random"] = "chain",
-    flip: Fraction = 0.2,
-    flip_p: Fraction = 0.1,
-    flip_q: Fraction = 0.3,
-    seed: Seed = 0,
-    alphabet: Alphabet = 2,
+    shape: Literal["chain", "star", "random"],
+    flip: Fraction,
+    flip_p: Fraction,
+    flip_q: Fraction,
+    seed: Seed,
+    alphabet: Alphabet,
 ) -> Model:
     """Markov on one tree. An edge changes the symbol with chance `flip`; inside S, `flip_p` or `flip_q`."""
     if d > MAX_TREE_COLUMNS:
@@ -186,13 +169,9 @@ def tree(
     return Model(d=d, k=k, nodes=(root, *edges), noise=_uniform(alphabet))
 
 
+@configured("family/penetrance")
 def penetrance(
-    d: int,
-    k: Count | None = None,
-    *,
-    penetrance: Numbers = (0.05, 0.199, 0.05, 0.199, 0.05, 0.199, 0.05, 0.199, 0.05),
-    maf: Numbers = (0.5,),
-    noise_maf: Fraction | None = None,
+    d: int, k: Count | None = None, *, penetrance: Numbers, maf: Numbers, noise_maf: Fraction | None
 ) -> Model:
     """Cases (P) and controls (Q) at loci in Hardy-Weinberg equilibrium; a symbol counts minor alleles.
 

@@ -9,6 +9,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from salexp._util.defaults import DEFAULT_MEMBERS
 from salexp._util.keys import Key, Settings
 from salexp._util.parameters import Anythings
 from salexp._util.plugins import Plugin, find_plugin
@@ -24,8 +25,11 @@ class Group:
 
     name: str
     members: Mapping[str, Callable[..., Any]]
-    default: str | tuple[str, ...]
     plugin_arguments: tuple[str, ...] = ()  # what salexp passes to a plug-in; none if there can be no plug-in
+
+    @property
+    def default(self) -> str | list[str]:
+        return DEFAULT_MEMBERS[self.name]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,35 +1,9 @@
-"""A study's settings: flat dotted keys, perhaps in named parts, with overrides laid on top."""
+"""A study's settings: in named parts, and with overrides laid on top."""
 
 from collections.abc import Mapping
-from typing import Any
 
-from salexp._util.keys import Settings
+from salexp._util.keys import Settings, flatten
 from salexp.errors import InputError
-
-
-def flatten(nested: Mapping[str, Any], prefix: str = "") -> Settings:
-    """Dotted keys. A group's member that is written out in full, with its name or target, stays whole."""
-    flat: Settings = {}
-    for name, value in nested.items():
-        stays_whole = not prefix and (name in ("parts", "claim") or is_member(value))
-        if isinstance(value, Mapping) and not stays_whole:
-            flat |= flatten(value, f"{prefix}{name}.")
-        else:
-            flat[f"{prefix}{name}"] = value
-    return flat
-
-
-def nested(flat: Settings) -> Settings:
-    """The reverse of `flatten`."""
-    sections: Settings = {}
-    for key, value in flat.items():
-        section, _, name = key.rpartition(".")
-        (sections.setdefault(section, {}) if section else sections)[name] = value
-    return sections
-
-
-def is_member(value: Any) -> bool:
-    return isinstance(value, Mapping) and ("name" in value or "_target_" in value)
 
 
 def parts_of(settings: Settings) -> dict[str | None, Settings]:

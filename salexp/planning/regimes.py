@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
+from salexp._util.defaults import configured
 from salexp._util.keys import Settings
 from salexp._util.parameters import OpenFraction, Positive, show
 from salexp.errors import InputError
@@ -69,23 +70,25 @@ class GrowingD(Regime):
         return given._replace(d=self.d(given.n))
 
 
+@configured("regime/exponential")
 @dataclass(frozen=True, kw_only=True)
 class Exponential(GrowingD):
     """d = e^(n·rate), rounded."""
 
     name = "exponential"
-    rate: Positive = 0.4
+    rate: Positive
 
     def log_d(self, n: int) -> float:
         return n * self.rate
 
 
+@configured("regime/polynomial")
 @dataclass(frozen=True, kw_only=True)
 class Polynomial(GrowingD):
     """d = n^gamma, rounded."""
 
     name = "polynomial"
-    gamma: Positive = 1.0
+    gamma: Positive
 
     def log_d(self, n: int) -> float:
         return self.gamma * math.log(n)
@@ -94,12 +97,13 @@ class Polynomial(GrowingD):
         return n ** int(self.gamma) if self.gamma.is_integer() else round(n**self.gamma)
 
 
+@configured("regime/rescaled")
 @dataclass(frozen=True, kw_only=True)
 class Rescaled(Regime):
     """n = theta·k·ln((d - k)/k), rounded. Without `theta`, n is as given and θ follows from it."""
 
     name = "rescaled"
-    theta: Positive | None = None
+    theta: Positive | None
 
     @property
     def derived(self) -> str | None:
@@ -120,6 +124,7 @@ class Rescaled(Regime):
         return k * math.log((d - k) / k)
 
 
+@configured("regime/growing_k")
 @dataclass(frozen=True, kw_only=True)
 class GrowingK(Regime):
     """The largest k for which n > g1 = exp(2k·ln A/(1 - epsilon)), and at least 1."""
@@ -128,7 +133,7 @@ class GrowingK(Regime):
     growing = "k"
     # k grows so slowly that the error can have vanished before it moves.
     least_default_n = 500
-    epsilon: OpenFraction = 0.1
+    epsilon: OpenFraction
 
     def sizes(self, given: Sizes) -> Sizes:
         most = (1 - self.epsilon) * math.log(given.n) / (2 * math.log(given.alphabet))
