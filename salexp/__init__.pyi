@@ -1,8 +1,12 @@
 from .analysis.decoded import Contribution as Contribution
 from .analysis.decoded import Decoded as Decoded
 from .api.decode import decode as decode
+from .api.figures import figures as figures
+from .api.merge import merge as merge
 from .api.run import run as run
+from .api.samplesize import samplesize as samplesize
 from .api.selector import SalientSubsetSelector as SalientSubsetSelector
+from .api.theory import theory as theory
 from .errors import DataWarning as DataWarning
 from .errors import InputError as InputError
 from .errors import RunError as RunError

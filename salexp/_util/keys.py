@@ -1,6 +1,6 @@
 """Keys and settings: what a key accepts, and reading its one value."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from salexp._util.parameters import convert, show, takes_list
@@ -14,6 +14,26 @@ Settings = dict[str, Any]
 class Key(NamedTuple):
     annotation: Any
     default: Any = None
+
+
+class Interpolation(str):
+    """A value with `${...}` in it, still to be resolved. Any other text means itself."""
+
+    def __repr__(self) -> str:
+        return f"Interpolation({str(self)!r})"
+
+
+def has_interpolation(value: Any) -> bool:
+    if isinstance(value, dict | list | tuple):
+        return any(map(has_interpolation, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, Interpolation)
+
+
+def mapped(change: Callable[[Any], Any], tree: Any) -> Any:
+    """Nested dicts and lists with `change` applied to each value."""
+    if isinstance(tree, dict):
+        return {key: mapped(change, value) for key, value in tree.items()}
+    return [mapped(change, value) for value in tree] if isinstance(tree, list | tuple) else change(tree)
 
 
 def read(settings: Settings, keys: Mapping[str, Key]) -> Settings:

@@ -1,25 +1,67 @@
 """`merge`: the stores of several folders, joined."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from salexp._util.keys import Key, Settings, flatten, read
 from salexp._util.parameters import Files, Flag
-from salexp.api.plot import OUT, save_plot
+from salexp.api.plot import save_plot
 from salexp.api.run import Results
+from salexp.composing.settings import from_python
+from salexp.composing.verbs import OUT, Verb
 from salexp.errors import InputError, notices
 from salexp.planning.shards import Shards
 from salexp.storage.ledger import refresh_bounds
+from salexp.storage.provenance import record_runs, runs_in
 from salexp.storage.results import TABLE, read_config, read_results, write_results
 from salexp.storage.store import Store
 from salexp.storage.table import frame_of, stored_rows
 
-KEYS = {"from": Key(Files, ()), "out": OUT, "pool": Key(Flag, False), "plot": Key(Flag, True)}
+if TYPE_CHECKING:
+    import pandas as pd
+
+VERB = Verb(keys={"from": Key(Files, ()), "out": OUT, "pool": Key(Flag, False), "plot": Key(Flag, True)})
 
 
-def merge(settings: Settings) -> Results:
+def merge(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> "pd.DataFrame":
+    """Join the results of several folders, as `salexp merge` does.
+
+    Parameters
+    ----------
+    settings : mapping, optional
+        Keys, such as ``{"from": ["laptop", "server"]}``.
+    **keys
+        from_ : list of paths
+            The folders to join: `from`, which Python keeps for itself.
+        out : path, default "results/run"
+            The folder that gets all their cells, the table and the plot.
+        pool : bool, default False
+            Whether to sum cells that differ only in their seed.
+        plot : bool, default True
+
+    Returns
+    -------
+    pandas.DataFrame
+        All that `out` then holds.
+
+    Examples
+    --------
+    >>> import salexp, tempfile
+    >>> with tempfile.TemporaryDirectory() as top:
+    ...     for n in (5, 6):
+    ...         _ = salexp.run(n=n, decoder="mld", out=f"{top}/{n}", plot=False)
+    ...     salexp.merge(from_=[f"{top}/5", f"{top}/6"], out=f"{top}/both", plot=False).n.tolist()
+    [5, 6]
+    """
+    keys = {"from" if key == "from_" else key: value for key, value in keys.items()}
+    return merge_folders(from_python(VERB, settings, keys).settings).frame
+
+
+def merge_folders(settings: Settings) -> Results:
     """Add every record to the store under `out`, and write the table of all that it then holds."""
-    options = read(settings, KEYS)
+    options = read(settings, VERB.keys)
     sources, out = options["from"], options["out"]
     if not sources:
         raise InputError("give the folders to join, as in from=laptop,server")
@@ -30,6 +72,7 @@ def merge(settings: Settings) -> Results:
 
     store = Store(out)
     store.add([record for source in sources for record in Store(source).records()])
+    record_runs(out, [run for source in sources for run in runs_in(source)])
     records = store.records()
     store.add(refresh_bounds(records))
     frame = frame_of(stored_rows(records, options["pool"]))

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from salexp._util.defaults import DEFAULTS
 from salexp._util.keys import Key, Settings, flatten, read
-from salexp._util.parameters import File, Flag
+from salexp._util.parameters import Flag
+from salexp.composing.verbs import OUT, Verb
 from salexp.errors import InputError
 from salexp.planning.parts import overridden, parts_of
 from salexp.plots.drawing import draw_parts, render
@@ -18,13 +18,12 @@ from salexp.storage.table import frame_of, stored_rows
 if TYPE_CHECKING:
     import pandas as pd
 
-OUT = Key(File, DEFAULTS["out"])
-KEYS = {"out": OUT, "all": Key(Flag, False), **VIEW_KEYS}
+VERB = Verb(keys={"out": OUT, "all": Key(Flag, False), **VIEW_KEYS})
 
 
 def replot(settings: Settings) -> list[Path]:
     """Draw the table under `out`, or all of its store, with the saved view under the given one."""
-    options = read(settings, KEYS)
+    options = read(settings, VERB.keys)
     out = options["out"]
     if not options["all"]:
         frame = with_current_bounds(read_results(out), Store(out))

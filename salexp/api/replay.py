@@ -9,7 +9,7 @@ import numpy as np
 
 from salexp._util.keys import AUTO, Key, Settings, read
 from salexp._util.parameters import Index, show
-from salexp.api.plot import OUT
+from salexp.composing.verbs import OUT
 from salexp.decoders.costs import SearchSize, check_memory
 from salexp.errors import InputError
 from salexp.estimators.cell import Cell

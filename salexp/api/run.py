@@ -5,26 +5,24 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from salexp._util.cores import JOBS
-from salexp._util.defaults import with_root_defaults
-from salexp._util.keys import Settings, flatten, nested, read
-from salexp._util.parameters import Flag, Text
+from salexp._util.keys import Settings, read
 from salexp._util.progress import Progress
 from salexp._util.signals import unwinding_on_sigterm
-from salexp.api.plot import OUT, save_plot, views_of
+from salexp.api.plot import save_plot, views_of
 from salexp.bounds.assumptions import assumptions
+from salexp.composing.settings import from_python
+from salexp.composing.verbs import OUT, RUN, SAVED_OPTIONS, Verb
+from salexp.composing.writing import written_out
 from salexp.errors import notices
 from salexp.estimators.cell import Cell
-from salexp.execution.backends import BACKEND
 from salexp.execution.engine import Engine
-from salexp.planning.groups import check_keys
-from salexp.planning.parts import parts_of
 from salexp.planning.schema import CELL_GROUPS, CELL_KEYS
 from salexp.planning.shards import Shards
-from salexp.planning.sweep import Sweep, cells_of
+from salexp.planning.sweep import cells_of
 from salexp.plots.drawing import check_views
 from salexp.plots.view import VIEW_KEYS
 from salexp.storage.ledger import Ledger
+from salexp.storage.provenance import record_runs, this_run
 from salexp.storage.results import TABLE, write_results
 from salexp.storage.store import Store
 from salexp.storage.table import frame_of
@@ -32,9 +30,7 @@ from salexp.storage.table import frame_of
 if TYPE_CHECKING:
     import pandas as pd
 
-GROUPS = (*CELL_GROUPS, BACKEND)
-SAVED_OPTIONS = with_root_defaults({"plot": Flag, "bounds": Flag, "shard": Text | None})
-KEYS = {**CELL_KEYS, "jobs": JOBS, "out": OUT, **SAVED_OPTIONS, **VIEW_KEYS}
+_SAVED = Verb(keys=CELL_KEYS | VIEW_KEYS | SAVED_OPTIONS, groups=CELL_GROUPS, sweeping=RUN.sweeping)
 
 
 class Results(NamedTuple):
@@ -61,6 +57,8 @@ def run(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> "pd.DataFr
         stop : dict
             With ``max_errors``, ``max_trials`` or ``relative_error``.
         seed : int, default 0
+        study : path, optional
+            A YAML file, under the other keys.
         jobs : int, default all cores
         out : path, optional
             A folder for the table and the plot, from which a later call resumes. By default none.
@@ -84,20 +82,23 @@ def run(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> "pd.DataFr
     0   20     200      0.7
     1  100     200      0.0
     """
-    return run_study({"out": None} | flatten(settings or {}) | flatten(keys)).frame
+    composed = from_python(RUN, settings, keys)
+    return run_study({"out": None} | composed.settings, composed.folders).frame
 
 
-def run_study(settings: Settings, folders: tuple[Path, ...] = ()) -> Results:
+def run_study(settings: Settings, folders: tuple[Path, ...] = (), command: str = "salexp.run") -> Results:
     """Run what the store lacks, and write the table, the config and the plot; with `out` None, write nothing.
 
     A run that fails or is interrupted still writes its table, with the unfinished rows marked partial.
     """
-    cells, config = plan(settings, folders), resolved_config(settings, folders)
+    cells, config = plan(settings, folders), written_out(settings, _SAVED, folders)
     out = None if settings.get("out", OUT.default) is None else read(settings, {"out": OUT})["out"]
     engine = Engine(settings)
     _warn_of_assumptions(cells)
     ledger = Ledger(cells, Store(out) if out else None, with_bounds=config["bounds"])
     with unwinding_on_sigterm():
+        if out:
+            record_runs(out, [this_run(command)])
         try:
             ledger.solve()
             with engine, Progress("simulating") as progress:
@@ -121,22 +122,11 @@ def run_study(settings: Settings, folders: tuple[Path, ...] = ()) -> Results:
 
 def plan(settings: Settings, folders: tuple[Path, ...] = ()) -> list[Cell]:
     """The cells that this run is to find, after refusing whatever can be refused before any trial."""
-    for part in parts_of(settings).values():
-        check_keys(part, KEYS, GROUPS)
     views, shards = views_of(settings), Shards.of(read(settings, SAVED_OPTIONS)["shard"])
     cells = cells_of(settings, folders)
     if any(view.arranges for view in views.values()):
         check_views(frame_of([cell.settings for cell in cells]), views)
     return shards.select(cells)
-
-
-def resolved_config(settings: Settings, folders: tuple[Path, ...] = ()) -> Settings:
-    """The study with every default filled in. It is itself a study, and gives the same cells."""
-    parts = {
-        name: nested(Sweep.of(part, folders).written_out() | read(part, VIEW_KEYS))
-        for name, part in parts_of(settings).items()
-    }
-    return parts.get(None, {"parts": parts}) | read(settings, SAVED_OPTIONS)
 
 
 def _warn_of_assumptions(cells: list[Cell]) -> None:

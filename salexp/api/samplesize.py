@@ -1,19 +1,23 @@
 """`samplesize`: the n from which the error stays under a target."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from salexp._util.cores import JOBS
 from salexp._util.keys import AUTO, Key, Settings, read
-from salexp._util.parameters import Count, OpenFraction, show
+from salexp._util.parameters import Count, File, OpenFraction, show
 from salexp._util.progress import Progress
+from salexp.api.answers import checked_out, frame_of_answers, write_answers
 from salexp.api.near_copies import why_hopeless, with_stand_ins
 from salexp.bounds.assumptions import assumptions
 from salexp.bounds.columns import necessary_n, sufficient_n, suggested_n
+from salexp.composing.settings import from_python
+from salexp.composing.verbs import Verb
 from salexp.errors import InputError, PluginError, notices
 from salexp.estimators.base import Columns, Method
 from salexp.estimators.cell import Cell, Problem, Stop
@@ -24,19 +28,29 @@ from salexp.execution.backends import BACKEND
 from salexp.execution.engine import Engine
 from salexp.execution.jobs import Job
 from salexp.planning.curves import Curve
-from salexp.planning.groups import Member, check_keys
+from salexp.planning.groups import Member
+from salexp.planning.parts import cases_of
 from salexp.planning.schema import CELL_KEYS, DECODER, FAMILY
-from salexp.planning.sweep import BadPoints, Sweep, cell_at, decoder_of, with_decoder
+from salexp.planning.sweep import BadPoints, Sweep, cell_at, decoder_of
 from salexp.planning.values import values_of
 
-GROUPS = (FAMILY, DECODER, BACKEND)
+if TYPE_CHECKING:
+    import pandas as pd
+
+TABLE = "samplesize.csv"
 TARGET = Key(OpenFraction, 0.05)
 SEARCH_KEYS = {
     "method": Key(Literal[(AUTO, *METHODS)], AUTO),
     **dict.fromkeys(("max_n", "stop.max_errors", "stop.max_trials"), Key(Count | Literal["auto"], AUTO)),
     "jobs": JOBS,
 }
-KEYS = {"target": TARGET, **{key: CELL_KEYS[key] for key in ("d", "k", "ratio", "seed")}, **SEARCH_KEYS}
+_SWEEPING = {"target": TARGET, **{key: CELL_KEYS[key] for key in ("d", "k", "ratio", "seed")}}
+VERB = Verb(
+    keys={**_SWEEPING, **SEARCH_KEYS, "out": Key(File, Path("results/samplesize"))},
+    groups=(FAMILY, DECODER, BACKEND),
+    sweeping=tuple(_SWEEPING),
+    default_decoder=lambda _: "mld",
+)
 
 # Each n is looked at several times, so a look must be surer than the 95% that the interval claims.
 LOOK_TAIL = 0.004
@@ -47,25 +61,64 @@ BOUND_ERRORS = 100  # bounds lie far apart, so their crossings need not be sharp
 ROUNDING_ONLY = 1e24  # laws that need more rows than this differ by rounding error
 
 
-def samplesize(settings: Settings, folders: tuple[Path, ...] = ()) -> list[Columns]:
-    """One answer for each combination of the swept keys."""
-    check_keys(settings, KEYS, GROUPS)
-    options, engine = read(settings, SEARCH_KEYS), Engine(settings)
-    swept = {key: value for key, value in settings.items() if key not in SEARCH_KEYS}
-    sweep = Sweep.of(with_decoder(swept, "mld"), folders)
-    targets = values_of("target", settings.get("target", TARGET.default), TARGET.annotation)
+def samplesize(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> "pd.DataFrame":
+    """Find the n from which the error stays under a target, as `salexp samplesize` does.
+
+    Parameters
+    ----------
+    settings : mapping, optional
+        Keys, dotted or nested, such as ``{"family.delta": 0.3}``.
+    **keys
+        More keys. A list or a range sweeps.
+
+        target : float, default 0.05
+        family, d, k, ratio, seed, jobs, study
+            As for `salexp.run`.
+        decoder : str or dict, default "mld"
+        method : {"auto", "plain", "exact", "importance", "conditional"}
+        max_n : int or "auto"
+            The largest answer to accept.
+        out : path, optional
+            A folder for samplesize.csv. By default none.
+
+    Returns
+    -------
+    pandas.DataFrame
+        One row an answer: `n`, its 95% interval from `n_low` to `n_high`, the bounds' `n_necessary` and
+        `n_sufficient`, and a `note`, which says why if there is no n.
+
+    Examples
+    --------
+    >>> import salexp
+    >>> frame = salexp.samplesize(d=[10, 1e12], target=0.01)
+    >>> bool(frame.n.between(frame.n_necessary, frame.n_sufficient).all())
+    True
+    """
+    composed = from_python(VERB, settings, keys)
+    return frame_of_answers(answers_for(composed.settings, composed.folders))
+
+
+def answers_for(settings: Settings, folders: tuple[Path, ...] = ()) -> list[Columns]:
+    """One answer for each combination of the swept keys, which is also written if the settings give `out`."""
+    options, engine, out = read(settings, SEARCH_KEYS), Engine(settings), checked_out(settings)
     bad_points, questions = BadPoints(), []
     with engine, Progress("searching") as progress:
         shared: Settings = {"options": options, "engine": engine, "progress": progress}
-        for curve, member, choice, target in product(
-            sweep.curves(), sweep.decoders, sweep.choices(), targets
-        ):
-            with bad_points.noted(curve):
-                questions.append(
-                    _Question(curve=curve, member=member, choice=choice, target=target, **shared)
-                )
+        for case in cases_of({key: value for key, value in settings.items() if key not in SEARCH_KEYS}):
+            sweep = Sweep.of(VERB.with_decoder(case), folders)
+            targets = values_of("target", case.get("target", TARGET.default), TARGET.annotation)
+            for curve, member, choice, target in product(
+                sweep.curves(), sweep.decoders, sweep.choices(), targets
+            ):
+                with bad_points.noted(curve):
+                    questions.append(
+                        _Question(curve=curve, member=member, choice=choice, target=target, **shared)
+                    )
         bad_points.raise_any()
-        return [question.full_answer() for question in questions]
+        answers = [question.full_answer() for question in questions]
+    if out:
+        write_answers(answers, out / TABLE)
+    return answers
 
 
 @dataclass(kw_only=True)

@@ -11,17 +11,25 @@ from typing import Any
 from salexp.analysis.measures import is_mostly_bias
 from salexp.api.decode_files import GROUPS, DecodedFiles, decode_files
 from salexp.api.decode_files import KEYS as DECODE_KEYS
-from salexp.cli.config import FORMAT_KEY, parse_for
-from salexp.cli.output import print_json
+from salexp.cli.arguments import settings_for
+from salexp.cli.output import print_json, taken_format, with_format
+from salexp.composing.verbs import Verb
 from salexp.tables.names import counted, listed
 
-KEYS = DECODE_KEYS | FORMAT_KEY
+VERB = with_format(
+    Verb(
+        keys=DECODE_KEYS,
+        groups=GROUPS,
+        default_decoder=lambda s: "stepwise" if s.get("k", "auto") == "auto" else "mld",
+    )
+)
 
 
 def main(arguments: list[str]) -> None:
-    command = parse_for(arguments, KEYS, GROUPS)
-    found = decode_files(command.settings, command.folders)
-    if command.as_json:
+    settings, folders, _ = settings_for(VERB, arguments)
+    form = taken_format(settings)
+    found = decode_files(settings, folders)
+    if form == "json":
         print_json(_content(found))
         return
     for heading, text in _summary(found):

@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import sys
+from contextlib import suppress
 
 from salexp._util.signals import interrupt
 from salexp.errors import InputError, RunError, notices, unknown
@@ -89,4 +90,8 @@ def _dispatch(arguments: list[str]) -> int | None:
 
         print(usage(verb, module))
         return 0
-    return module.main(rest)
+    from salexp.cli.arguments import Finished
+
+    with suppress(Finished):
+        return module.main(rest)
+    return 0

@@ -3,10 +3,14 @@
 No trial counts twice: of two runs of a cell with one seed, the longer is shown. pool=true sums the seeds.
 """
 
-from salexp.api.merge import KEYS, merge
-from salexp.cli.config import parse_for
-from salexp.cli.output import print_results
+from salexp.api import merge
+from salexp.cli.arguments import settings_for
+from salexp.cli.output import print_results, taken_format, with_format
+
+VERB = with_format(merge.VERB)
 
 
 def main(arguments: list[str]) -> None:
-    print_results(merge(parse_for(arguments, KEYS).settings))
+    settings = settings_for(VERB, arguments).settings
+    form = taken_format(settings)
+    print_results(merge.merge_folders(settings), form)

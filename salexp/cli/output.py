@@ -1,16 +1,38 @@
-"""Results as text and as JSON."""
+"""Results as text, JSON, CSV and LaTeX."""
 
 import json
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Literal
 
+from salexp._util.keys import Key, Settings, read
 from salexp._util.parameters import show
 from salexp.api.run import Results
+from salexp.cli.latex import tabular
+from salexp.composing.verbs import Verb
 from salexp.errors import notices
 from salexp.storage.columns import NAMES, RESULTS, values_in
+from salexp.storage.spreadsheets import to_csv
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = "format"
+_FORMAT_KEY = {FORMAT: Key(Literal["text", "json", "csv", "latex"], "text")}
 _SHOWN = ("trials", "errors", "p_error", "ci_low", "ci_high", "theorem3_bound", "theorem5_bound")
+
+
+def with_format(verb: Verb) -> Verb:
+    """The verb with the command line's own key."""
+    return replace(verb, keys={**verb.keys, **_FORMAT_KEY})
+
+
+def taken_format(settings: Settings) -> str:
+    """The format that the settings ask for, which is removed from them."""
+    chosen = read(settings, _FORMAT_KEY)[FORMAT]
+    settings.pop(FORMAT, None)
+    return chosen
 
 
 def print_json(content: object) -> None:
@@ -23,29 +45,63 @@ def print_json_answers(answers: list[dict[str, Any]]) -> None:
     print_json(answers if len(answers) > 1 else answers[0])
 
 
-def print_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    lines = (
-        "  ".join(text.rjust(width) for text, width in zip(row, widths, strict=True))
-        for row in (header, *rows)
-    )
-    print("\n".join(lines))
+def print_csv(frame: "pd.DataFrame") -> None:
+    print(to_csv(frame).decode(), end="")
 
 
-def print_results(results: Results) -> None:
+def print_table(
+    rows: Sequence[Mapping[str, Any]], names: Sequence[str], form: str, notes: Sequence[str] = ()
+) -> None:
+    """The columns `names` for a reader, as text or LaTeX, with notes below."""
+    cells = [[number_text(row.get(name), row.get(f"log10_{name}")) for name in names] for row in rows]
+    if form == "latex":
+        print(tabular(names, cells, notes))
+        return
+    widths = [max(map(len, column)) for column in zip(names, *cells, strict=True)]
+    print(*("  ".join(map(str.rjust, row, widths)) for row in (names, *cells)), *notes, sep="\n")
+
+
+def print_frame(frame: "pd.DataFrame", names: Sequence[str], form: str) -> None:
+    """All of a table for a program, or the columns `names` for a reader."""
+    if form == "csv":
+        print_csv(frame)
+        return
+    kept = [name for name in frame if form == "json" or name.removeprefix("log10_") in names]
+    rows = [
+        dict(zip(kept, row, strict=True)) for row in zip(*(values_in(frame[n]) for n in kept), strict=True)
+    ]
+    if form == "json":
+        print_json(rows)
+    else:
+        print_table(rows, names, form)
+
+
+def print_results(results: Results, form: str) -> None:
     """The main columns of the table, and where the files are. `row` is what `salexp replay` takes."""
     frame = results.frame
     extra = [name for name in frame if name not in (*NAMES, *RESULTS)]
     varying = [name for name in ("method", "seed") if frame[name].nunique() > 1]
     names = ["family", "decoder", *extra, *varying, "n", "d", "k"]
-    names += [name for name in _SHOWN if frame[name].notna().any()]
+    names += [name for name in _SHOWN if _says_something(frame, name)]
     if (frame["status"] != "done").any():
         names.append("status")
-    table = {name: values_in(frame[name]) for name in frame}
-    powers = {name: table.get(f"log10_{name}", [None] * len(frame)) for name in names}
-    columns = [list(map(number_text, table[name], powers[name])) for name in names]
-    print_columns(["row", *names], [[str(i), *row] for i, row in enumerate(zip(*columns, strict=True))])
-    notices.info(f"wrote {', '.join(map(str, results.files))}")
+    if form == "text":
+        frame, names = frame.assign(row=range(len(frame))), ["row", *names]
+    print_frame(frame, names, form)
+    if results.files:
+        notices.info(f"wrote {', '.join(map(str, results.files))}")
+
+
+def _says_something(frame: "pd.DataFrame", name: str) -> bool:
+    """A column says nothing if it is empty, a vacuous bound, or the interval of an exact rate."""
+    column = frame[name].dropna()
+    if name == "theorem3_bound":
+        return bool((column < 1).any())
+    if name == "theorem5_bound":
+        return bool((column > 0).any())
+    if name in ("ci_low", "ci_high"):
+        return not column.empty and not frame["log10_ci_low"].equals(frame["log10_ci_high"])
+    return not column.empty
 
 
 def number_text(value: object, log10: object = None) -> str:

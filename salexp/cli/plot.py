@@ -3,10 +3,10 @@
 all=true draws every cell in the store, and not only those of the last run.
 """
 
-from salexp.api.plot import KEYS, replot
-from salexp.cli.config import parse_for
+from salexp.api.plot import VERB, replot
+from salexp.cli.arguments import settings_for
 
 
 def main(arguments: list[str]) -> None:
-    for path in replot(parse_for(arguments, KEYS).settings):
+    for path in replot(settings_for(VERB, arguments).settings):
         print(path)

@@ -6,17 +6,20 @@ The files go under <out>/replay.
 
 from salexp._util.parameters import show
 from salexp.api import replay
-from salexp.cli.config import FORMAT_KEY, parse_for
-from salexp.cli.output import print_json
+from salexp.cli.answers import print_answers
+from salexp.cli.arguments import settings_for
+from salexp.cli.output import taken_format, with_format
+from salexp.composing.verbs import Verb
 
-KEYS = replay.KEYS | FORMAT_KEY
+VERB = with_format(Verb(keys=replay.KEYS))
 
 
 def main(arguments: list[str]) -> None:
-    command = parse_for(arguments, KEYS)
-    content = replay.replay(command.settings)
-    if command.as_json:
-        print_json(content)
+    settings = settings_for(VERB, arguments).settings
+    form = taken_format(settings)
+    content = replay.replay(settings)
+    if form != "text":
+        print_answers([content], ["trial", "true_set", "decoded_set", "error"], [], form)
         return
     for key, value in content.items():
         print(f"{key.replace('_', ' '):<13}{', '.join(value) if isinstance(value, list) else show(value)}")

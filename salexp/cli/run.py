@@ -4,17 +4,15 @@ Any key of a cell sweeps: n=50,100,200, n=50..400:50, d=10..1e4:log7, family.del
 With no n, salexp picks a range over which the error falls. study=FILE.yaml runs a saved study.
 """
 
-from salexp.api.run import GROUPS, KEYS, resolved_config, run_study
-from salexp.cli.config import parse
-from salexp.cli.output import print_results
-from salexp.storage.results import to_yaml
+from salexp.api.run import run_study
+from salexp.cli.arguments import as_typed, settings_for
+from salexp.cli.output import print_results, taken_format, with_format
+from salexp.composing.verbs import RUN
 
-__all__ = ["GROUPS", "KEYS", "main"]
+VERB = with_format(RUN)
 
 
 def main(arguments: list[str]) -> None:
-    command = parse(arguments)
-    if command.show_config:
-        print(to_yaml(resolved_config(command.settings, command.folders)), end="")
-    else:
-        print_results(run_study(command.settings, command.folders))
+    settings, folders, _ = settings_for(VERB, arguments)
+    form = taken_format(settings)
+    print_results(run_study(settings, folders, command=as_typed("run", arguments)), form)

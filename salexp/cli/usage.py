@@ -7,11 +7,14 @@ from types import ModuleType
 from salexp._util.parameters import show
 from salexp.planning.groups import REQUIRED, keywords_of
 
+_CONFIGS = """study=FILE.yaml lies under the keys. --config-dir FOLDER adds groups, as for +experiment=NAME.
+--cfg job [--resolve] prints the config and does nothing else."""
+
 
 def usage(verb: str, module: ModuleType) -> str:
     lines = [f"usage: salexp {verb} [KEY=VALUE ...]", "", module.__doc__ or "", "keys, with their defaults:"]
-    lines.append(_wrap(_with_default(key, default) for key, (_, default) in module.KEYS.items()))
-    for group in getattr(module, "GROUPS", ()):
+    lines.append(_wrap(_with_default(key, default) for key, (_, default) in module.VERB.keys.items()))
+    for group in module.VERB.groups:
         lines.append(f"\n{group.name}, and the keys of each:")
         for name, function in group.members.items():
             keys = (
@@ -19,7 +22,7 @@ def usage(verb: str, module: ModuleType) -> str:
                 for key, (_, default) in keywords_of(function).items()
             )
             lines.append(_wrap([f"{name:<12}", *keys], 15))
-    return "\n".join(lines)
+    return "\n".join([*lines, "", _CONFIGS])
 
 
 def _with_default(key: str, default: object) -> str:

@@ -19,7 +19,7 @@ from salexp.estimators.registry import METHODS, check_method
 from salexp.planning.curves import FOUND_K, Curve, default_sizes
 from salexp.planning.default_range import default_range
 from salexp.planning.groups import Member, members_of
-from salexp.planning.parts import parts_of
+from salexp.planning.parts import cases_of, parts_of
 from salexp.planning.schema import CELL_GROUPS, CELL_KEYS, FAMILY
 from salexp.planning.values import check_count, values_of
 
@@ -39,11 +39,7 @@ class Sweep:
     @classmethod
     def of(cls, settings: Settings, folders: tuple[Path, ...] = ()) -> "Sweep":
         families, regimes, decoders = (members_of(group, settings, folders) for group in CELL_GROUPS)
-        axes = {}
-        # Sizes below 1 are kept here, to be named with the other bad points.
-        lenient = {"n": Whole | None, "k": Whole | Literal["auto"] | None}
-        for key, (annotation, default) in CELL_KEYS.items():
-            axes[key] = values_of(key, settings.get(key, default), lenient.get(key, annotation))
+        axes = {key: axis_of(key, settings) for key in CELL_KEYS}
         if AUTO in axes["k"]:
             for family in families:
                 if default_sizes(family)[1] is not None:
@@ -70,11 +66,13 @@ class Sweep:
         for values in product(*(self.axes[key] for key in keys)):
             yield dict(zip(keys, values, strict=True))
 
-    def written_out(self) -> Settings:
-        """Settings that give this sweep, with every default filled in."""
-        members = {"family": self.families, "regime": self.regimes, "decoder": self.decoders}
-        swept = {group: [member.entry for member in own] for group, own in members.items()} | self.axes
-        return {key: values[0] if len(values) == 1 else values for key, values in swept.items()}
+
+def axis_of(key: str, settings: Settings) -> list[Any]:
+    """The values of one of a cell's keys."""
+    annotation, default = CELL_KEYS[key]
+    # Sizes below 1 are kept here, to be named with the other bad points.
+    lenient = {"n": Whole | None, "k": Whole | Literal["auto"] | None}
+    return values_of(key, settings.get(key, default), lenient.get(key, annotation))
 
 
 class BadPoints:
@@ -127,7 +125,8 @@ def cells_of(settings: Settings, folders: tuple[Path, ...] = ()) -> list[Cell]:
     """
     cells: dict[str, Cell] = {}
     bad_points = BadPoints()
-    for part, own in parts_of(settings).items():
+    cases = [(part, case) for part, own in parts_of(settings).items() for case in cases_of(own)]
+    for part, own in cases:
         sweep = Sweep.of(own, folders)
         for curve, choice in product(sweep.curves(), sweep.choices()):
             values = []

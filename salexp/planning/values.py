@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from salexp._util.keys import Interpolation, has_interpolation
 from salexp._util.parameters import Real, Whole, convert, kinds_of, show, takes_list
 from salexp.errors import InputError
 
@@ -29,7 +30,7 @@ def values_of(key: str, given: Any, annotation: Any) -> list[Any]:
     items = _items(key, given, annotation)
     if not items:
         raise InputError(f"{key}=[] has no values")
-    converted = (convert(key, item, annotation) for item in items)
+    converted = (item if has_interpolation(item) else convert(key, item, annotation) for item in items)
     return list({repr(value): value for value in converted}.values())
 
 
@@ -41,6 +42,8 @@ def _items(key: str, given: Any, annotation: Any) -> list[Any]:
     if isinstance(given, list | tuple | range):
         check_count(key, len(given), "values")
         return [item for part in given for item in _items(key, part, annotation)]
+    if isinstance(given, Interpolation):
+        return [given]
     if isinstance(given, str) and {str, Path}.isdisjoint(kinds_of(annotation)):
         return [item for part in given.split(",") for item in _expand_range(key, part.strip(), annotation)]
     return [given]

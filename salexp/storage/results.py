@@ -5,11 +5,10 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import yaml
-
 from salexp._util.keys import Settings
 from salexp.errors import InputError
 from salexp.storage.columns import NAMES, RESULTS, with_every_bound
+from salexp.storage.configs import HEADING, read_saved, to_yaml
 from salexp.storage.folder import remove_outputs, write_output
 from salexp.storage.spreadsheets import read_csv, to_csv
 from salexp.storage.store import Store
@@ -21,10 +20,6 @@ TABLE, CONFIG, PLOT = "results.csv", "config.yaml", "error_rate"
 _DESCRIBING_THE_TABLE = (CONFIG, f"{PLOT}.png", f"{PLOT}.pdf", "replay/*")
 
 
-def to_yaml(config: Settings) -> str:
-    return yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True)
-
-
 def write_results(out: Path, frame: "pd.DataFrame", config: Settings | None) -> bytes:
     """Write and return the table, with the study that gives it, if any. What described another table goes."""
     table = to_csv(frame)
@@ -33,7 +28,7 @@ def write_results(out: Path, frame: "pd.DataFrame", config: Settings | None) -> 
             write_output(out / TABLE, table)
             remove_outputs(out, *_DESCRIBING_THE_TABLE)
         if config is not None:
-            write_output(out / CONFIG, to_yaml(config).encode())
+            write_output(out / CONFIG, (HEADING + to_yaml(config)).encode())
     return table
 
 
@@ -65,9 +60,4 @@ def read_results(out: Path) -> "pd.DataFrame":
 
 def read_config(out: Path) -> Settings | None:
     """The study saved under `out`, if there is one."""
-    path = out / CONFIG
-    try:
-        config = yaml.safe_load(path.read_bytes()) if path.is_file() else None
-    except yaml.YAMLError as error:
-        raise InputError(f"cannot read the study {path}: {error}") from error
-    return config if isinstance(config, dict) else None
+    return read_saved(out / CONFIG)

@@ -2,10 +2,11 @@
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from salexp._util.parameters import show
 from salexp.errors import InputError
 
 if TYPE_CHECKING:
@@ -24,6 +25,12 @@ def rows_to_csv(rows: Iterable[Iterable[object]]) -> bytes:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(_as_text, row) for row in rows)
     return text.getvalue().encode()
+
+
+def answers_to_csv(answers: Sequence[Mapping[str, object]]) -> bytes:
+    """Answers that all have the same keys, without loading pandas."""
+    rows = ([show(v) if isinstance(v, list | tuple) else v for v in answer.values()] for answer in answers)
+    return rows_to_csv([answers[0], *rows])
 
 
 def read_csv(path: Path) -> "pd.DataFrame":

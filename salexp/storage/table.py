@@ -83,7 +83,7 @@ def frame_of(rows: list[Columns]) -> "pd.DataFrame":
         order.append("cell")
     rows = sorted(rows, key=lambda row: [sort_key(row.get(key)) for key in order])
     columns = [*NAMES, *MEASURED, *MAIN_BOUNDS, *extra, *DETAILS]
-    return pd.DataFrame({name: _column(name, [row.get(name) for row in rows]) for name in columns})
+    return pd.DataFrame({name: typed_column(name, [row.get(name) for row in rows]) for name in columns})
 
 
 def with_theory(frame: "pd.DataFrame", theories: dict[str, Columns]) -> "pd.DataFrame":
@@ -91,13 +91,13 @@ def with_theory(frame: "pd.DataFrame", theories: dict[str, Columns]) -> "pd.Data
     columns = {}
     for name in THEORY_COLUMNS:
         pairs = zip(frame["cell"], values_in(frame[name]), strict=True)
-        columns[name] = _column(
+        columns[name] = typed_column(
             name, [theories[key].get(name) if key in theories else old for key, old in pairs]
         )
     return frame.assign(**columns)
 
 
-def _column(name: str, values: list[Any]) -> "pd.Series":
+def typed_column(name: str, values: list[Any]) -> "pd.Series":
     import pandas as pd
 
     given = [value for value in values if value is not None]

@@ -1,3 +1,5 @@
+import ast
+import inspect
 import math
 
 import pytest
@@ -5,9 +7,9 @@ import yaml
 
 from salexp._util.parameters import Real, Whole
 from salexp._util.resources import shipped
-from salexp.api.run import GROUPS, KEYS
+from salexp.composing.verbs import RUN_GROUPS as GROUPS
 from salexp.errors import InputError
-from salexp.planning.groups import REQUIRED, keywords_of
+from salexp.planning.groups import keywords_of
 from salexp.planning.sweep import cells_of
 from salexp.planning.values import values_of
 
@@ -73,25 +75,28 @@ def test_every_bad_point_is_named():
 
 
 @pytest.mark.parametrize("group", GROUPS, ids=lambda group: group.name)
-def test_config_files_hold_the_defaults_of_the_schema(group):
-    files = {
-        path.stem: yaml.safe_load(path.read_text("utf-8"))
-        for path in (shipped("configs") / group.name).iterdir()
-    }
-    assert files.keys() == group.members.keys()
-    for name, function in group.members.items():
-        defaults = {
-            key: list(v) if isinstance(v, tuple) else v for key, (_, v) in keywords_of(function).items()
-        }
-        expected = {key: "???" if value is REQUIRED else value for key, value in defaults.items()}
-        assert {"name": name} | files[name] == {"name": name} | expected
+def test_defaults_are_in_the_config_files_and_not_in_the_code(group):
+    folder = shipped("configs") / group.name
+    assert {path.stem for path in folder.iterdir()} == group.members.keys()
+    for name, member in group.members.items():
+        keys = keywords_of(member).keys()
+        assert yaml.safe_load((folder / f"{name}.yaml").read_bytes()).keys() == {"name", *keys}
+        (node,) = ast.parse(inspect.getsource(member)).body
+        if isinstance(node, ast.FunctionDef):
+            assert not any(node.args.kw_defaults)
+        else:
+            assert not [
+                own
+                for own in node.body
+                if isinstance(own, ast.AnnAssign) and own.value and own.target.id in keys
+            ]
 
 
 def test_the_reference_page_has_every_key():
-    from salexp.cli import decode, merge, replay, samplesize
+    from salexp.cli import decode, merge, replay, run, samplesize
 
     page = "".join((shipped("docs") / name).read_text("utf-8") for name in ("keys.md", "plots.md"))
-    keys = [*KEYS, *decode.KEYS, *merge.KEYS, *replay.KEYS, *samplesize.KEYS]
+    keys = [key for verb in (run, decode, merge, replay, samplesize) for key in verb.VERB.keys]
     for members in (group.members for group in GROUPS):
         keys += [*members, *(key for function in members.values() for key in keywords_of(function))]
     assert [key for key in keys if f"`{key}`" not in page and f"`{key}=" not in page] == []

@@ -24,7 +24,7 @@ TABLE_AND_CONFIG = {"results.csv", "config.yaml"}
 
 def files(folder="out"):
     paths = (path.relative_to(folder) for path in Path(folder).rglob("*"))
-    return {str(path) for path in paths if path.parts[0] != "store"}
+    return {str(path) for path in paths if path.parts[0] not in ("store", "provenance.yaml")}
 
 
 @pytest.mark.parametrize(
@@ -166,7 +166,8 @@ def test_bounds_that_other_code_stored_are_not_drawn(shell, with_false_bound, mo
 
 
 def test_the_digest_of_stored_bounds_covers_every_package_that_they_use(tmp_path):
-    shutil.copytree(PACKAGE, tmp_path / "salexp", ignore=shutil.ignore_patterns("__pycache__"))
+    for folder in (PACKAGE, shipped("configs")):
+        shutil.copytree(folder, tmp_path / folder.name, ignore=shutil.ignore_patterns("__pycache__"))
     script = """
 import pathlib, sys
 import salexp.bounds.columns, salexp.decoders.registry

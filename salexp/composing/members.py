@@ -1,0 +1,93 @@
+"""The members of salexp's groups in a study: each name replaced by its config, and `~key`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from salexp._util.keys import Interpolation, Settings, is_member
+from salexp._util.parameters import show
+from salexp.composing.verbs import Verb
+from salexp.errors import InputError, notices, unknown
+from salexp.execution.backends import BACKEND
+from salexp.planning.groups import Group, check_keys, entries_in
+from salexp.planning.parts import CASES, PARTS, each_section, own_cases, own_parts
+
+if TYPE_CHECKING:
+    from salexp.composing.configs import Configs
+
+
+def with_members(
+    settings: Settings, chosen: Settings, configs: "Configs", verb: Verb, folders: tuple[Path, ...]
+) -> Settings:
+    """Every group's members in full: those that the settings name, or else those `chosen`, or the default."""
+    for group in verb.groups:
+        default = verb.with_decoder(settings).get(group.name, group.default)
+        settings = _with_default(settings, group.name, chosen.get(group.name) or default)
+
+    def written_out(section: Settings) -> Settings:
+        named = [own for own in verb.groups if own.name in section and f"{own.name}._target_" not in section]
+        return section | {
+            group.name: [_entry(group, entry, configs) for entry in _names(group, section, verb, folders)]
+            for group in named
+        }
+
+    return each_section(written_out, settings)
+
+
+def _with_default(section: Settings, group: str, default: Any) -> Settings:
+    """The default goes to the innermost sections, where no member can displace the parameters around it."""
+    if group in section or f"{group}._target_" in section:
+        return section
+    if any(group in case for case in own_cases(section)):
+        return section | {CASES: [_with_default(case, group, default) for case in own_cases(section)]}
+    if group != BACKEND.name and (parts := own_parts(section)):
+        return section | {PARTS: {name: _with_default(part, group, default) for name, part in parts.items()}}
+    return section | {group: default}
+
+
+def without_keys(settings: Settings, deleted: Sequence[str], typed: Settings, verb: Verb) -> Settings:
+    """The settings as if no file had set these keys, so that their defaults apply."""
+    for key in deleted:
+        if key in typed:
+            raise InputError(f"{key} is both given and deleted")
+        reduced = each_section(lambda section, key=key: _without(section, key), settings)  # type: ignore[misc]
+        if repr(reduced) == repr(settings):
+            if not any(name.startswith(f"{key}.") for name in verb.known):
+                check_keys({key: None}, verb.keys, verb.groups)
+            if key in verb.keys and (default := verb.keys[key].default) is not None:
+                notices.info(f"~{key} leaves the default, {key}={show(default)}")
+        settings = reduced
+    return settings
+
+
+def _names(group: Group, section: Settings, verb: Verb, folders: tuple[Path, ...]) -> list[Any]:
+    given = section[group.name]
+    if given is None:
+        raise InputError(f"{group.name} has no value; the choices are {', '.join(group.members)}")
+    if any(isinstance(entry, Interpolation) for entry in (given if isinstance(given, list) else [given])):
+        from salexp.composing.interpolation import Resolver
+
+        given = Resolver(verb=verb, folders=folders).once(section, [group.name])[group.name]
+    return entries_in(given)
+
+
+def _entry(group: Group, entry: Any, configs: "Configs") -> Any:
+    if not isinstance(entry, str | int | float):
+        return entry
+    name = str(entry).strip()
+    if configs.has(group.name, name):
+        return configs.member(group.name, name)
+    if name in group.members or {".", ":"} & set(name):
+        return name  # a plug-in
+    raise unknown(group.name, name, dict.fromkeys([*group.members, *configs.options(group.name)]))
+
+
+def _without(section: Settings, key: str) -> Settings:
+    group, _, parameter = key.partition(".")
+    kept = {name: value for name, value in section.items() if name != key and not name.startswith(f"{key}.")}
+    if parameter and isinstance(kept.get(group), list):
+        kept[group] = [
+            {name: value for name, value in entry.items() if name != parameter} if is_member(entry) else entry
+            for entry in kept[group]
+        ]
+    return kept
