@@ -37,7 +37,13 @@ def frame_of_answers(answers: Sequence[dict[str, Any]]) -> "pd.DataFrame":
     import pandas as pd
 
     rows = in_order(answers)
-    return pd.DataFrame({name: typed_column(name, [row[name] for row in rows]) for name in rows[0]})
+    columns = {name: [row[name] for row in rows] for name in rows[0]}
+    return pd.DataFrame(
+        {
+            name: values if any(isinstance(value, list) for value in values) else typed_column(name, values)
+            for name, values in columns.items()
+        }
+    )
 
 
 def write_answers(answers: Sequence[dict[str, Any]], path: Path) -> None:

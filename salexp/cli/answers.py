@@ -1,6 +1,7 @@
 """Printing and saving the answers of `theory` and `samplesize`."""
 
 from collections.abc import Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -23,14 +24,17 @@ def print_answers(
 
 def numbered_notes(notes: Sequence[Sequence[str]]) -> list[str]:
     """Each note once, with the lines that it is about unless that is all of them."""
-    lines: dict[str, list[str]] = {}
+    lines: dict[str, list[int]] = {}
     for line, own in enumerate(notes, 1):
         for note in own:
-            lines.setdefault(note, []).append(str(line))
-    return [
-        note if len(own) == len(notes) else f"line{'s' if len(own) > 1 else ''} {', '.join(own)}: {note}"
-        for note, own in lines.items()
-    ]
+            lines.setdefault(note, []).append(line)
+    return [note if len(own) == len(notes) else f"{_lines_text(own)}: {note}" for note, own in lines.items()]
+
+
+def _lines_text(lines: list[int]) -> str:
+    runs = [[line for _, line in run] for _, run in groupby(enumerate(lines), lambda pair: pair[1] - pair[0])]
+    spans = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+    return f"{'lines' if len(lines) > 1 else 'line'} {', '.join(spans)}"
 
 
 def save_unasked(answers: list[dict[str, Any]], path: Path) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from salexp._util.keys import Settings, flatten
+from salexp.cli.output import FORMAT
 from salexp.composing.hydra_keys import EQUIVALENTS
 from salexp.composing.settings import Composed, Request, compose
 from salexp.composing.verbs import STUDY, Verb
@@ -29,17 +30,15 @@ class CommandLine:
     shows_config: bool
     resolves: bool
 
-    def show_config(self, composed: Composed, verb: Verb) -> None:
-        settings = composed.settings if self.resolves else composed.unresolved
-        print(to_yaml(written_out(settings, verb, composed.folders)), end="")
-
 
 def settings_for(verb: Verb, arguments: list[str]) -> Composed:
     """The verb's settings. With --cfg, they are printed and the command ends."""
     line = parse(verb, arguments)
     composed = compose(line.request, verb)
     if line.shows_config:
-        line.show_config(composed, verb)
+        settings = composed.settings if line.resolves else composed.unresolved
+        config = written_out(settings, verb, composed.folders)
+        print(to_yaml({key: value for key, value in config.items() if key != FORMAT}), end="")
         raise Finished
     return composed
 

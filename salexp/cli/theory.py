@@ -15,7 +15,7 @@ from salexp.cli.output import taken_format, with_format
 from salexp.storage.table import distinguishing_keys
 
 VERB = with_format(theory.VERB)
-_SHOWN = ("verdict", "lower_bound", "upper_bound", "transition_n", "exponent", "eta", "g2", "theorem3_from_n")
+_SHOWN = ("verdict", "lower_bound", "upper_bound", "transition_n", "exponent", "B", "g2", "theorem3_from_n")
 
 
 def main(arguments: list[str]) -> None:

@@ -34,9 +34,15 @@ def parsed(key: str, text: str) -> Any:
             raise InputError(f"{key}={text} has a step of 0, and would never end")
         values = list(islice(override.sweep_iterator(), MAX_SWEEP_CELLS + 1))
     except (HydraException, ArithmeticError) as error:
-        cause = [line for line in str(error).splitlines() if not line.startswith(("See ", "Error parsing"))]
-        raise InputError(f"cannot read {key}={text}: {cause[0].replace('key=', f'{key}=')}") from error
+        raise InputError(f"cannot read {key}={text}: {_cause(error)}") from error
     return Alternatives(mapped(_marked, values))
+
+
+def _cause(error: Exception) -> str:
+    cause = next(line for line in str(error).splitlines() if not line.startswith("Error parsing"))
+    if cause.startswith("Lexer"):
+        return "write a number as in 1e6, and put text with other signs in quotes"
+    return cause.removeprefix("HydraException ")
 
 
 def _parser() -> OverridesParser:

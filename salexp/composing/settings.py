@@ -19,6 +19,9 @@ from salexp.storage.configs import interpreted
 if TYPE_CHECKING:
     from salexp.composing.configs import Configs
 
+# What has one value for all parts of a study.
+_OF_THE_JOB = ("out", "jobs", "plot", "bounds", "shard", "backend", "format", CLAIM)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
@@ -148,8 +151,8 @@ def _check_packages(files: Settings, picks: Settings, verb: Verb) -> None:
 
 
 def _for_verb(files: Settings, verb: Verb) -> Settings:
-    """A study's own stopping rule, method and claim are meant for `run`."""
-    if verb.runs_studies:
+    """A study's stopping rule, method and claim are meant for `run`, unless it has another verb's keys."""
+    if verb.runs_studies or any(key in verb.keys and key != "format" and not RUN.has(key) for key in files):
         return files
     cases = [
         {key: value for key, value in case.items() if not key.startswith(("stop.", "method", CLAIM))}
@@ -165,7 +168,7 @@ def _as_parts(variants: dict[str, Settings]) -> Settings:
     shared = common(list(variants.values()))
     parts = {name: {k: v for k, v in own.items() if k not in shared} for name, own in variants.items()}
     for key in {key for part in parts.values() for key in part}:
-        if key in (PARTS, "out", "jobs", "plot", "bounds", "shard", "backend"):
+        if key.partition(".")[0] in (PARTS, *_OF_THE_JOB):
             raise InputError(
                 f"{' and '.join(parts)} differ in {key}, but a sweep is one job; run them one by one"
             )
@@ -190,9 +193,6 @@ def _resolved(settings: Settings, verb: Verb, folders: tuple[Path, ...]) -> Sett
     job = {key: shared[key] for key in of_job} | resolver.once(shared, of_job)
     parts = {name: resolver.resolved(part) for name, part in parts_of(settings | job).items()}
     return job | {PARTS: parts}
-
-
-_OF_THE_JOB = ("out", "jobs", "plot", "bounds", "shard", "backend", "format", CLAIM)
 
 
 def _check_keys(settings: Settings, verb: Verb) -> None:
