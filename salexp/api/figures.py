@@ -17,8 +17,8 @@ from salexp.claims.page import Line, Section, check_page, write_page
 from salexp.claims.tables import TABLES
 from salexp.claims.thresholds import check_thresholds, with_thresholds
 from salexp.composing.hydra_keys import without_hydra_keys
-from salexp.composing.settings import Request, compose
-from salexp.composing.verbs import RUN, SAVED_OPTIONS, STUDY, Verb
+from salexp.composing.settings import compose
+from salexp.composing.verbs import RUN, SAVED_OPTIONS, STUDY, Request, Verb
 from salexp.errors import InputError, unknown
 from salexp.planning.groups import check_keys
 from salexp.planning.parts import parts_of

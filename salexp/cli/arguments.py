@@ -9,8 +9,8 @@ from typing import Any
 from salexp._util.keys import Settings, flatten
 from salexp.cli.output import FORMAT
 from salexp.composing.hydra_keys import EQUIVALENTS
-from salexp.composing.settings import Composed, Request, compose
-from salexp.composing.verbs import STUDY, Verb
+from salexp.composing.settings import Composed, compose
+from salexp.composing.verbs import STUDY, Request, Verb
 from salexp.composing.writing import written_out
 from salexp.errors import InputError
 from salexp.storage.configs import interpreted, to_yaml

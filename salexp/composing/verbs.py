@@ -1,7 +1,7 @@
-"""What a verb takes: its keys and groups, and which of them are text."""
+"""What a verb takes: its keys and groups, which of them are text, and a request to it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import get_args
@@ -66,6 +66,16 @@ class Verb:
     def _is(self, key: str, annotation: object) -> bool:
         own = self.known[key].annotation if key in self.known else None
         return annotation in (own, *get_args(own))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """What a user typed."""
+
+    overrides: Settings = field(default_factory=dict)
+    added: frozenset[str] = frozenset()  # the overrides that began with +
+    deleted: tuple[str, ...] = ()  # the keys after ~
+    folders: tuple[Path, ...] = ()  # from --config-dir
 
 
 RUN = Verb(keys=RUN_KEYS, groups=RUN_GROUPS, sweeping=tuple(CELL_KEYS), runs_studies=True)

@@ -174,6 +174,7 @@ def test_hydras_own_keys_work_where_we_have_an_equivalent(write, config):
         ("study=octal", "line 1: YAML would misread 0_10"),
         ("study=twice", "line 2: n is given twice"),
         ("study=lost", "pairity"),
+        ("study=nested", "list it in `defaults`"),
         ("study=cases", "out cannot differ"),
     ],
 )
@@ -184,6 +185,7 @@ def test_bad_input_is_named(shell, write, line, cause):
     write("conf/needy.yaml", "n: ???\n", "conf/family/needy.yaml", "name: parity\ndelta: ???\n")
     write("conf/octal.yaml", "n: 0_10\n", "conf/twice.yaml", "n: 1\nn: 2\n")
     write("conf/lost.yaml", "defaults: [family: pairity]\n", "conf/cases.yaml", "cases: [out: a, out: b]\n")
+    write("conf/nested.yaml", "study: octal\n")
     assert cause in shell(f"{CONF} {line}", status=2)
     assert not Path("results").exists()
 
