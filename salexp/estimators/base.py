@@ -124,6 +124,10 @@ class Method(ABC, Generic[Kept]):
     def log_interval(self, row: Columns, tail: float) -> tuple[float, float]:
         """ln of the ends of the interval for a row of the table, with `tail` on each side."""
 
+    def overlap_interval(self, row: Columns) -> tuple[float, float]:
+        """The interval of a row's `mean_overlap`. By default it takes an error to miss 1 to k columns."""
+        return row["k"] * (1 - row["ci_high"]), row["k"] - row["ci_low"]
+
     @abstractmethod
     def preference(self, error: float) -> float:
         """How well it suits an error rate of this size. Of the methods that apply, the highest is picked."""

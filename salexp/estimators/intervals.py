@@ -5,8 +5,11 @@ from collections.abc import Callable
 from statistics import NormalDist
 
 
-def clopper_pearson(errors: int, trials: int, tail: float) -> tuple[float, float]:
+def clopper_pearson(errors: float, trials: int, tail: float) -> tuple[float, float]:
     """The exact binomial interval. It also covers when a run stops at its last allowed error.
+
+    `errors` may be a sum of fractions, one a trial. These vary less than 0s and 1s of the same mean do, so
+    the interval is then on the wide side.
 
     Examples
     --------
@@ -32,9 +35,12 @@ def _rate_at(tail: float, chance: Callable[[float], float], guess: float) -> flo
         return float(guess)
     from scipy.optimize import brentq
 
-    return math.exp(
-        brentq(lambda log_rate: chance(math.exp(log_rate)) - tail, -700, 0, xtol=1e-16, maxiter=500)
-    )
+    def excess(log_rate: float) -> float:
+        return chance(math.exp(log_rate)) - tail
+
+    if excess(-700) * excess(0) > 0:
+        return 0.0  # a small fraction of one error puts the rate below every float
+    return math.exp(brentq(excess, -700, 0, xtol=1e-16, maxiter=500))
 
 
 def log_normal(log_rate: float, relative_error: float, tail: float) -> tuple[float, float]:

@@ -114,6 +114,12 @@ class Plain(Method[Counts]):
         low, high = log(np.array(clopper_pearson(row["errors"], row["trials"], tail)))
         return low, high
 
+    def overlap_interval(self, row: Columns) -> tuple[float, float]:
+        # Only the sum of the missed columns is stored, so this allows for the widest spread: none or all k.
+        k, trials = row["k"], row["trials"]
+        low, high = clopper_pearson(round((k - row["mean_overlap"]) * trials) / k, trials, TAIL)
+        return k * (1 - high), k * (1 - low)
+
     def preference(self, error: float) -> float:
         return 1
 

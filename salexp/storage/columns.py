@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 NAMES = ("family", "decoder", "method", "n", "d", "k", "seed")
 MEASURED = ("trials", "errors", "p_error", "ci_low", "ci_high", "mean_overlap")
 MAIN_BOUNDS = THEORY_COLUMNS[:6]
+OVERLAP_INTERVAL = ("overlap_ci_low", "overlap_ci_high")
 DETAILS = (
     "status",
     "log10_p_error",
@@ -22,6 +23,7 @@ DETAILS = (
     "relative_error",
     "mean_false",
     *THEORY_COLUMNS[6:],
+    *OVERLAP_INTERVAL,
     "cell",
 )
 RESULTS = (*MEASURED, *MAIN_BOUNDS, *DETAILS)
@@ -35,8 +37,9 @@ VERSIONS = ("stream", *(key for method in METHODS.values() for key in method.ver
 
 
 def with_every_bound(frame: "pd.DataFrame") -> "pd.DataFrame":
-    """The table, with an empty column for any of the theory's, or `mean_false`, that it lacks."""
-    return frame.assign(**{name: math.nan for name in ("mean_false", *THEORY_COLUMNS) if name not in frame})
+    """The table, with an empty column for any of the theory's, or any that a release did not write."""
+    optional = ("mean_false", *OVERLAP_INTERVAL, *THEORY_COLUMNS)
+    return frame.assign(**{name: math.nan for name in optional if name not in frame})
 
 
 def values_in(column: "pd.Series") -> list[object]:

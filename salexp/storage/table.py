@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import reduce
 from operator import add
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,8 +11,18 @@ from salexp._util.keys import Settings
 from salexp._util.parameters import show
 from salexp.bounds.columns import COLUMNS as THEORY_COLUMNS
 from salexp.estimators.base import Columns, Tally
+from salexp.estimators.registry import METHODS
 from salexp.planning.schema import REGIME
-from salexp.storage.columns import DETAILS, MAIN_BOUNDS, MEASURED, NAMES, RESULTS, sort_key, values_in
+from salexp.storage.columns import (
+    DETAILS,
+    MAIN_BOUNDS,
+    MEASURED,
+    NAMES,
+    OVERLAP_INTERVAL,
+    RESULTS,
+    sort_key,
+    values_in,
+)
 from salexp.storage.store import Record
 
 if TYPE_CHECKING:
@@ -29,8 +40,16 @@ class _Named(NamedTuple):
 
 
 def row_of(settings: Settings, tally: Tally, *, done: bool, theory: dict[str, Any], key: str) -> Columns:
-    row = {"status": "done"} | tally.columns(settings["k"]) | ({} if done else {"status": "partial"})
-    return settings | row | {name: theory.get(name) for name in THEORY_COLUMNS} | {"cell": key}
+    row = settings | {"status": "done"} | tally.columns(settings["k"])
+    row |= overlap_columns(row) | ({} if done else {"status": "partial"})
+    return row | {name: theory.get(name) for name in THEORY_COLUMNS} | {"cell": key}
+
+
+def overlap_columns(row: Columns) -> Columns:
+    """The interval of `mean_overlap`. It follows from the row alone, so any release's table can have it."""
+    if row.get("mean_overlap") is None:
+        return {}
+    return dict(zip(OVERLAP_INTERVAL, METHODS[row["method"]].overlap_interval(row), strict=True))
 
 
 def stored_rows(records: list[Record], pool: bool = False) -> list[Columns]:
@@ -73,8 +92,6 @@ def distinguishing_keys(rows: list[Columns]) -> list[str]:
 
 
 def frame_of(rows: list[Columns]) -> "pd.DataFrame":
-    import pandas as pd
-
     extra = distinguishing_keys(rows)
     parameters = [key for key in extra if key not in ("theta", "regime.theta")]
     order = ["part", "family", *parameters, "method", "decoder", "k", "d", "n", "seed", "regime.theta"]
@@ -82,8 +99,25 @@ def frame_of(rows: list[Columns]) -> "pd.DataFrame":
         # Where the regime works d and k out from n, they rise with it and the order is the same.
         order.append("cell")
     rows = sorted(rows, key=lambda row: [sort_key(row.get(key)) for key in order])
-    columns = [*NAMES, *MEASURED, *MAIN_BOUNDS, *extra, *DETAILS]
-    return pd.DataFrame({name: typed_column(name, [row.get(name) for row in rows]) for name in columns})
+    return typed_frame(rows, column_order(extra))
+
+
+def column_order(extra: Iterable[str]) -> list[str]:
+    """The columns of a table that has these parameters beyond the standard ones."""
+    return [*NAMES, *MEASURED, *MAIN_BOUNDS, *extra, *DETAILS]
+
+
+def typed_frame(rows: list[Columns], names: Iterable[str]) -> "pd.DataFrame":
+    """These columns of the rows, each of the one type that holds its values."""
+    import pandas as pd
+
+    return pd.DataFrame({name: typed_column(name, [row.get(name) for row in rows]) for name in names})
+
+
+def rows_in(frame: "pd.DataFrame") -> list[Columns]:
+    """The reverse of `typed_frame`."""
+    columns = [values_in(frame[name]) for name in frame]
+    return [dict(zip(frame, values, strict=True)) for values in zip(*columns, strict=True)]
 
 
 def with_theory(frame: "pd.DataFrame", theories: dict[str, Columns]) -> "pd.DataFrame":
