@@ -14,7 +14,7 @@ from salexp.decoders.costs import SearchSize, check_memory
 from salexp.errors import InputError
 from salexp.estimators.cell import Cell
 from salexp.estimators.registry import METHODS
-from salexp.planning.sweep import cell_named
+from salexp.storage.ledger import stored_cell
 from salexp.storage.results import TABLE, read_results, table_bytes, write_beside
 from salexp.storage.store import Store
 
@@ -30,7 +30,7 @@ def replay(settings: Settings) -> dict[str, Any]:
     options = read(settings, KEYS)
     out, row = options["out"], options["row"]
     table, stored = table_bytes(out), _stored_row(out, row)
-    cell = _rebuilt(out, stored["cell"])
+    cell = stored_cell(Store(out), stored["cell"])
     check_memory(
         replay_bytes(cell), f"{cell.rows} rows of d={show(cell.model.d)} columns", "replay a smaller cell"
     )
@@ -73,18 +73,6 @@ def _stored_row(out: Path, row: int) -> dict[str, Any]:
             f"row={row} has method={stored['method']}; only method={','.join(replayable)} can be replayed"
         )
     return stored
-
-
-def _rebuilt(out: Path, key: str) -> Cell:
-    record = Store(out).read(key)
-    if record is None:
-        raise InputError(f"the store under {out} has no record {key}; run the study again")
-    for name in record.names:
-        if (cell := cell_named(name)).key == key:
-            return cell
-    raise InputError(
-        "this row's plug-in, data file or random stream has changed since it was run; run it again"
-    )
 
 
 def _trial_number(cell: Cell, wanted: int | str, row: int, trials: int, errors: int) -> int:

@@ -12,7 +12,7 @@ from salexp.estimators.cell import Cell, Stop
 from salexp.execution.jobs import Job
 from salexp.planning.sweep import cell_named
 from salexp.storage.store import Record, Store
-from salexp.storage.table import frame_of, row_of, with_theory
+from salexp.storage.table import frame_of, row_of, stored_rows, with_theory
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -89,9 +89,18 @@ def with_current_bounds(frame: "pd.DataFrame", store: Store) -> "pd.DataFrame":
     renewed = refresh_bounds(list(filter(None, map(store.read, keys))))
     if renewed:
         notices.warning(
-            "another version of salexp wrote this table; the plot has today's bounds, and a run renews both"
+            "another version of salexp wrote this table; its bounds are computed afresh, and a run saves them"
         )
     return with_theory(frame, {record.key: record.theory for record in renewed})
+
+
+def whole_store(store: Store) -> "pd.DataFrame":
+    """The table of every stored cell, with current bounds."""
+    records = store.records()
+    if not records:
+        raise InputError(f"out={store.folder.parent} holds no stored cells; `salexp run` stores them")
+    refresh_bounds(records)
+    return frame_of(stored_rows(records))
 
 
 def refresh_bounds(records: list[Record]) -> list[Record]:
@@ -113,6 +122,21 @@ def refresh_bounds(records: list[Record]) -> list[Record]:
             "run their study again to renew them"
         )
     return renewed
+
+
+def stored_cell(store: Store, key: str) -> Cell:
+    """The cell with this key, built again from one of its names. That runs any plug-in that it names."""
+    record = store.read(key)
+    if record is None:
+        raise InputError(f"the store under {store.folder.parent} lacks this cell; run the study again")
+    refusal = InputError("a plug-in, data file or random stream has changed since the run; run it again")
+    for name in record.names:
+        try:
+            if (cell := cell_named(name)).key == key:
+                return cell
+        except InputError as error:
+            refusal = error
+    raise refusal
 
 
 def _is_outdated(record: Record | None) -> bool:

@@ -33,15 +33,15 @@ def answers_to_csv(answers: Sequence[Mapping[str, object]]) -> bytes:
     return rows_to_csv([answers[0], *rows])
 
 
-def read_csv(path: Path) -> "pd.DataFrame":
-    """What `to_csv` wrote."""
+def read_csv(path: Path, as_text: bool = False) -> "pd.DataFrame":
+    """What `to_csv` wrote, with the types that pandas guesses or all as text."""
     import pandas as pd
 
     try:
-        frame = pd.read_csv(path, keep_default_na=False, na_values=[""])
+        frame = pd.read_csv(path, keep_default_na=False, na_values=[""], dtype=object if as_text else None)
     except ValueError as error:
         raise InputError(f"{path} is not a table: {error}") from error
-    return frame.replace(r"^'(?=[=+\-@])", "", regex=True)
+    return frame.replace(r"^'(?=[=+\-@\t\r])", "", regex=True)
 
 
 def _as_text(value: object) -> object:
