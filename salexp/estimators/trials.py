@@ -71,6 +71,17 @@ def redraw(cell: Cell, number: int, halt: np.ndarray) -> Trial:
     return _trial(cell, sampler, drawn_rows(sampler), chosen[0].tolist())
 
 
+def draw(cell: Cell, number: int) -> tuple[np.ndarray, np.ndarray, tuple[int, ...]]:
+    """The rows from P and from Q of the trial with that number, and its salient columns, undecoded."""
+    sampler = sampler_for(cell.model, cell.n, cell.n_q, cell.stream, False)
+    draw_trial(sampler, number)
+    return *drawn_rows(sampler), _salient(cell, sampler)
+
+
+def _salient(cell: Cell, sampler: Sampler) -> tuple[int, ...]:
+    return tuple(sorted(sampler.places[0, : cell.model.k].tolist()))
+
+
 def _prepared(cell: Cell, sample: Packed, halt: np.ndarray) -> tuple[Kernel, np.ndarray]:
     """The kernel of a compiled decoder, and the array for its sets."""
     decoder, model = cast(CompiledDecoder, cell.decoder), cell.model
@@ -106,7 +117,7 @@ def _trial(
     return Trial(
         x=rows[0],
         y=rows[1],
-        salient=tuple(sorted(sampler.places[0, : cell.model.k].tolist())),
+        salient=_salient(cell, sampler),
         decoded=tuple(sorted(chosen)),
         found=sum(not chosen.isdisjoint(own) for own in sampler.places[0, cell.model.accepted].tolist()),
     )
