@@ -12,6 +12,7 @@ from salexp.errors import InputError, notices
 # are known by what `plots.drawing.render` sets: 220 dots an inch, and no software or date.
 _SIGNATURES = {
     "results.csv": rb"family,decoder,method,.*,cell\n(.*,c[0-9a-f]{23}\n)*+\Z",
+    "compare.csv": rb"family,.*,decoder_a,decoder_b,.*,status\n(.*,(done|partial)\n)*+\Z",
     "ranking.csv": rb"rank,score((,column_\d+)+|(,column_\d+)*,evidence)\n",
     "theory.csv": rb"family,.*,verdict_reason,certified,numerical,notes\n",
     "samplesize.csv": rb"family,.*,n_necessary,n_sufficient,trials(,n_stand_in\w*)*\n",

@@ -16,8 +16,8 @@ from salexp.storage.store import Store
 if TYPE_CHECKING:
     import pandas as pd
 
-TABLE, CONFIG, PLOT = "results.csv", "config.yaml", "error_rate"
-_DESCRIBING_THE_TABLE = (CONFIG, f"{PLOT}.png", f"{PLOT}.pdf", "replay/*")
+TABLE, CONFIG, PLOT, COMPARISON = "results.csv", "config.yaml", "error_rate", "compare.csv"
+_DESCRIBING_THE_TABLE = (CONFIG, COMPARISON, f"{PLOT}.png", f"{PLOT}.pdf", "replay/*")
 
 
 def write_results(out: Path, frame: "pd.DataFrame", config: Settings | None) -> bytes:
