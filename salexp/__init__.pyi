@@ -1,9 +1,13 @@
 from .analysis.decoded import Contribution as Contribution
 from .analysis.decoded import Decoded as Decoded
+from .api.compare import compare as compare
 from .api.decode import decode as decode
 from .api.figures import figures as figures
+from .api.load import load as load
 from .api.merge import merge as merge
 from .api.run import run as run
+from .api.sample import Sample as Sample
+from .api.sample import sample as sample
 from .api.samplesize import samplesize as samplesize
 from .api.selector import SalientSubsetSelector as SalientSubsetSelector
 from .api.theory import theory as theory

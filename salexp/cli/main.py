@@ -13,6 +13,7 @@ from salexp.errors import InputError, RunError, notices, unknown
 VERBS = {
     "run": "measure error rates over a sweep, and plot them beside the bounds",
     "plot": "redraw stored results, without sampling",
+    "compare": "test which of two decoders errs more, on the trials that both ran",
     "theory": "print a model's constants, exponents, thresholds and verdict",
     "samplesize": "find the n from which the error stays under a target",
     "figures": "draw and check every claim of the paper",
