@@ -6,14 +6,12 @@ from typing import TYPE_CHECKING
 from salexp._util.keys import Key, Settings, flatten, read
 from salexp._util.parameters import Flag
 from salexp.composing.verbs import OUT, Verb
-from salexp.errors import InputError
 from salexp.planning.parts import overridden, parts_of
 from salexp.plots.drawing import draw_parts, render
 from salexp.plots.view import VIEW_KEYS, View
-from salexp.storage.ledger import refresh_bounds, with_current_bounds
+from salexp.storage.ledger import whole_store, with_current_bounds
 from salexp.storage.results import PLOT, read_config, read_results, table_bytes, write_beside
 from salexp.storage.store import Store
-from salexp.storage.table import frame_of, stored_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,13 +23,7 @@ def replot(settings: Settings) -> list[Path]:
     """Draw the table under `out`, or all of its store, with the saved view under the given one."""
     options = read(settings, VERB.keys)
     out = options["out"]
-    if not options["all"]:
-        frame = with_current_bounds(read_results(out), Store(out))
-    elif records := Store(out).records():
-        refresh_bounds(records)
-        frame = frame_of(stored_rows(records))
-    else:
-        raise InputError(f"out={out} holds no stored cells; `salexp run` stores them")
+    frame = whole_store(Store(out)) if options["all"] else with_current_bounds(read_results(out), Store(out))
     return save_plot(frame, overridden(flatten(read_config(out) or {}), settings), out, table_bytes(out))
 
 
