@@ -5,6 +5,7 @@ from .api.decode import decode as decode
 from .api.figures import figures as figures
 from .api.load import load as load
 from .api.merge import merge as merge
+from .api.replay import replay as replay
 from .api.run import run as run
 from .api.sample import Sample as Sample
 from .api.sample import sample as sample

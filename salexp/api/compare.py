@@ -11,12 +11,13 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from salexp._util.keys import Settings, flatten, read
+from salexp._util.keys import Settings, read
 from salexp._util.parameters import show
 from salexp._util.progress import Progress
 from salexp._util.signals import unwinding_on_sigterm
 from salexp.api import run
-from salexp.api.plot import OUT
+from salexp.composing.settings import from_python
+from salexp.composing.verbs import OUT, RUN
 from salexp.errors import InputError, notices
 from salexp.estimators.base import TAIL, Columns, Tally
 from salexp.estimators.cell import Cell, Stop
@@ -26,7 +27,7 @@ from salexp.estimators.registry import METHODS
 from salexp.estimators.together import JointCounts, Pair, as_one_cell
 from salexp.execution.engine import Engine
 from salexp.execution.jobs import Job
-from salexp.planning.groups import check_keys
+from salexp.planning.parts import CASES, PARTS
 from salexp.planning.schema import CELL_GROUPS, CELL_KEYS
 from salexp.planning.values import check_count
 from salexp.storage.columns import NAMES, RESULTS
@@ -41,10 +42,8 @@ from salexp.storage.table import frame_of, rows_in, typed_frame
 if TYPE_CHECKING:
     import pandas as pd
 
-GROUPS = run.GROUPS
-KEYS = run.KEYS
 # Any of these makes the settings a study to run, and not just the name of a folder.
-_STUDY_KEYS = {"parts", "shard", *(group.name for group in CELL_GROUPS)}
+_STUDY_KEYS = {PARTS, CASES, "shard", *(group.name for group in CELL_GROUPS)}
 _STUDY_KEYS |= {key.partition(".")[0] for key in CELL_KEYS}
 _DISAGREES = (
     "its trials now give other errors than the table holds. Either the table was edited, or a plug-in "
@@ -118,21 +117,25 @@ def compare(
         if "out" in keys:
             raise InputError(f"give one folder, not both {settings} and out={keys['out']}")
         settings = {"out": settings}
-    return comparison(flatten(settings or {}) | flatten(keys))
+    composed = from_python(RUN, settings, keys)
+    return comparison(composed.settings, composed.folders)
 
 
-def comparison(settings: Settings, folders: tuple[Path, ...] = ()) -> "pd.DataFrame":
+def comparison(
+    settings: Settings, folders: tuple[Path, ...] = (), command: str = "salexp.compare"
+) -> "pd.DataFrame":
     """Compare the decoders of the study that the settings describe or, if they describe none, of `out`."""
     is_study = any(key.partition(".")[0] in _STUDY_KEYS for key in settings)
     if is_study and settings.get("out") is None:
         cells = run.plan(settings, folders)
         rows = rows_in(frame_of([cell.settings | {"cell": number} for number, cell in enumerate(cells)]))
         return _compared(rows, cells.__getitem__, Engine(settings))
-    check_keys(settings, [*KEYS, "parts", "claim"], GROUPS)
     engine, out = Engine(settings), read(settings, {"out": OUT})["out"]
     check_folder(out)
     find_cell = (
-        _run_into(out, settings, folders).__getitem__ if is_study else partial(stored_cell, Store(out))
+        _run_into(out, settings, folders, command).__getitem__
+        if is_study
+        else partial(stored_cell, Store(out))
     )
     table = table_bytes(out)
     frame = _compared(rows_in(read_table(out)), find_cell, engine)
@@ -141,7 +144,7 @@ def comparison(settings: Settings, folders: tuple[Path, ...] = ()) -> "pd.DataFr
     return frame
 
 
-def _run_into(out: Path, settings: Settings, folders: tuple[Path, ...]) -> dict[str, Cell]:
+def _run_into(out: Path, settings: Settings, folders: tuple[Path, ...], command: str) -> dict[str, Cell]:
     """Run the study as `salexp run` does, and return its cells by key."""
     cells = {cell.key: cell for cell in run.plan(settings, folders)}
     # Keys that were meant to pick among a folder's rows must not replace its table.
@@ -150,7 +153,7 @@ def _run_into(out: Path, settings: Settings, folders: tuple[Path, ...]) -> dict[
             f"{out / TABLE} holds other cells than these keys describe. To compare its own, give out alone; "
             "to compare these, give a new out, or none"
         )
-    run.run_study(settings, folders)
+    run.run_study(settings, folders, command)
     return cells
 
 

@@ -4,7 +4,8 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 from salexp._util.keys import read
-from salexp.api.plot import KEYS, OUT
+from salexp.api.plot import VERB
+from salexp.composing.verbs import OUT
 from salexp.storage.ledger import whole_store, with_current_bounds
 from salexp.storage.reading import read_table
 from salexp.storage.store import Store
@@ -43,6 +44,6 @@ def load(out: str | PathLike[str] = OUT.default, *, all: bool = False) -> "pd.Da
     ...     salexp.load(out).equals(last), salexp.load(out, all=True)["n"].tolist()
     (True, [4, 5, 4, 5])
     """
-    options = read({"out": out, "all": all}, {key: KEYS[key] for key in ("out", "all")})
+    options = read({"out": out, "all": all}, {key: VERB.keys[key] for key in ("out", "all")})
     store = Store(options["out"])
     return whole_store(store) if options["all"] else with_current_bounds(read_table(options["out"]), store)

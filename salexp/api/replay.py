@@ -2,14 +2,16 @@
 
 import json
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from salexp._util.keys import AUTO, Key, Settings, read
+from salexp._util.keys import AUTO, Key, read
 from salexp._util.parameters import Index, show
-from salexp.composing.verbs import OUT
+from salexp.composing.settings import from_python
+from salexp.composing.verbs import OUT, Verb
 from salexp.decoders.costs import SearchSize, check_memory
 from salexp.errors import InputError
 from salexp.estimators.cell import Cell
@@ -21,13 +23,40 @@ from salexp.storage.store import Store
 if TYPE_CHECKING:
     from salexp.estimators.trials import Trial
 
-KEYS = {"row": Key(Index, 0), "trial": Key(Index | Literal["first_error"], "first_error"), "out": OUT}
+VERB = Verb(
+    keys={"row": Key(Index, 0), "trial": Key(Index | Literal["first_error"], "first_error"), "out": OUT}
+)
 BYTES_PER_TEXT = 200  # Python's own, for each row and each column's name
 
 
-def replay(settings: Settings) -> dict[str, Any]:
-    """Write the trial's rows and sets under ``<out>/replay``, and return the sets."""
-    options = read(settings, KEYS)
+def replay(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> dict[str, Any]:
+    """Write one trial of a stored run under ``<out>/replay``, as `salexp replay` does.
+
+    Parameters
+    ----------
+    settings : mapping, optional
+        Keys.
+    **keys
+        out : path, default "results/run"
+        row : int, default 0
+            A row of results.csv, counting from 0.
+        trial : int or "first_error", default "first_error"
+
+    Returns
+    -------
+    dict
+        The `trial`, its `true_set` and `decoded_set`, whether that is an `error`, the file of its `rows`,
+        and a command to `decode` them.
+
+    Examples
+    --------
+    >>> import salexp, tempfile
+    >>> with tempfile.TemporaryDirectory() as out:
+    ...     _ = salexp.run(n=3, out=out, plot=False)
+    ...     salexp.replay(out=out)["error"]
+    True
+    """
+    options = read(from_python(VERB, settings, keys).settings, VERB.keys)
     out, row = options["out"], options["row"]
     table, stored = table_bytes(out), _stored_row(out, row)
     cell = stored_cell(Store(out), stored["cell"])

@@ -1,26 +1,27 @@
 """`sample`: the rows of one trial."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
-from salexp._util.keys import Key, Settings, flatten, read
+from salexp._util.keys import Key, Settings, read
 from salexp._util.parameters import Within, show
+from salexp.composing.settings import from_python
+from salexp.composing.verbs import Verb
 from salexp.decoders.costs import SearchSize, check_memory
 from salexp.decoders.marginal import Marginal
 from salexp.errors import InputError
 from salexp.estimators.cell import Cell, Stop
 from salexp.estimators.costs import check_rows, trial_bytes
 from salexp.estimators.registry import DEFAULT_METHOD
-from salexp.planning.groups import check_keys
-from salexp.planning.schema import CELL_KEYS, FAMILY, REGIME
-from salexp.planning.sweep import SIZES, Sweep
+from salexp.planning.parts import cases_of
+from salexp.planning.schema import CELL_GROUPS, CELL_KEYS
+from salexp.planning.sweep import Sweep
 
-GROUPS = (FAMILY, REGIME)
-_POINT_KEYS = {key: CELL_KEYS[key] for key in (*SIZES, "ratio", "seed")}
 _TRIAL_KEY = {"trial": Key(Annotated[int, Within(0, 1e18)], 0)}
-KEYS = _POINT_KEYS | _TRIAL_KEY
+_VERB = Verb(keys=CELL_KEYS | _TRIAL_KEY, groups=CELL_GROUPS, sweeping=tuple(CELL_KEYS))
 
 
 class Sample(NamedTuple):
@@ -55,7 +56,7 @@ def sample(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> Sample:
     **keys
         More keys, each with one value. A cell's `decoder` and `stop` may be given, and change nothing.
 
-        family, regime : str or dict
+        family, regime, study
             As for `salexp.run`.
         n, d, k : int
             Rows from P, columns and salient columns. n is needed unless the regime works it out.
@@ -84,12 +85,11 @@ def sample(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> Sample:
     >>> salexp.decode(x, y, k=2).subset == salient
     True
     """
-    given = flatten(settings or {}) | flatten(keys)
+    given, folders, _ = from_python(_VERB, settings, keys)
     if (method := given.pop("method", DEFAULT_METHOD.name)) != DEFAULT_METHOD.name:
         raise InputError(f"method={show(method)} has no rows to give; sample draws those of method=plain")
     given = {key: value for key, value in given.items() if key.partition(".")[0] not in ("decoder", "stop")}
-    check_keys(given, KEYS, GROUPS)
-    number, cell = read(given, _TRIAL_KEY)["trial"], _the_cell(given)
+    number, cell = read(given, _TRIAL_KEY)["trial"], _the_cell(given, folders)
     _check_size(cell)
     from salexp.estimators.trials import draw
 
@@ -98,8 +98,11 @@ def sample(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> Sample:
     return Sample(x=x.astype(np.int64), y=y.astype(np.int64), salient=salient)
 
 
-def _the_cell(settings: Settings) -> Cell:
-    sweep = Sweep.of(settings)
+def _the_cell(settings: Settings, folders: tuple[Path, ...]) -> Cell:
+    case, *others = cases_of(settings)
+    if others:
+        raise InputError("sample draws one trial, but these keys give several cases; give one value for each")
+    sweep = Sweep.of(case, folders)
     axes = {"family": sweep.families, "regime": sweep.regimes} | sweep.axes
     if swept := [key for key, values in axes.items() if len(values) > 1]:
         raise InputError(f"sample draws one trial, so {' and '.join(swept)} cannot be swept; give one value")

@@ -37,7 +37,7 @@ def settings_for(verb: Verb, arguments: list[str]) -> Composed:
     composed = compose(line.request, verb)
     if line.shows_config:
         settings = composed.settings if line.resolves else composed.unresolved
-        config = written_out(settings, verb, composed.folders)
+        config = written_out(verb.with_decoder(settings), verb, composed.folders)
         print(to_yaml({key: value for key, value in config.items() if key != FORMAT}), end="")
         raise Finished
     return composed

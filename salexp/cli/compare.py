@@ -5,31 +5,21 @@ of a cell, as in `salexp compare family=parity n=100 decoder=esd,mld`, it runs t
 `difference` is the error of decoder_a less that of decoder_b, with a 95% interval and McNemar's p-value.
 """
 
-from salexp._util.keys import read
-from salexp.api import compare
-from salexp.cli.config import FORMAT_KEY, parse
-from salexp.cli.output import number_text, print_columns, print_json
-from salexp.storage.table import rows_in
+from salexp.api.compare import comparison
+from salexp.cli.arguments import as_typed, settings_for
+from salexp.cli.output import print_frame, taken_format, with_format
+from salexp.composing.verbs import RUN
 
-GROUPS = compare.GROUPS
-KEYS = compare.KEYS | FORMAT_KEY
+VERB = with_format(RUN)
 _UNPRINTED = ("errors_a", "errors_b", "log10_p_value")
 _PRINTED_IF_VARYING = ("method", "seed")
 
 
 def main(arguments: list[str]) -> None:
-    command = parse(arguments)
-    as_json = read(command.settings, FORMAT_KEY)["format"] == "json"
-    command.settings.pop("format", None)
-    frame = compare.comparison(command.settings, command.folders)
-    rows = rows_in(frame)
-    if as_json:
-        print_json(rows)
-        return
+    settings, folders, _ = settings_for(VERB, arguments)
+    form = taken_format(settings)
+    frame = comparison(settings, folders, command=as_typed("compare", arguments))
     unprinted = [*_UNPRINTED, *(name for name in _PRINTED_IF_VARYING if frame[name].nunique() == 1)]
     if (frame["status"] == "done").all():
         unprinted.append("status")
-    names = [name for name in frame if name not in unprinted]
-    print_columns(
-        names, [[number_text(row[name], row.get(f"log10_{name}")) for name in names] for row in rows]
-    )
+    print_frame(frame, [name for name in frame if name not in unprinted], form)

@@ -9,9 +9,8 @@ from salexp.api import replay
 from salexp.cli.answers import print_answers
 from salexp.cli.arguments import settings_for
 from salexp.cli.output import taken_format, with_format
-from salexp.composing.verbs import Verb
 
-VERB = with_format(Verb(keys=replay.KEYS))
+VERB = with_format(replay.VERB)
 
 
 def main(arguments: list[str]) -> None:

@@ -16,7 +16,7 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from salexp._util.defaults import DEFAULTS
+from salexp._util.defaults import DEFAULTS, shipped_config
 from salexp._util.keys import Settings, flatten, mapped
 from salexp._util.resources import shipped
 from salexp.composing.files import UNSET
@@ -84,6 +84,12 @@ class Configs:
                 "put the others in a study or an experiment"
             )
         return {"name": name, **member}
+
+    def are_as_shipped(self, group: str, names: Sequence[str]) -> bool:
+        """Whether these members compose to the defaults that salexp has without Hydra."""
+        return all(
+            repr(self.member(group, name)) == repr(shipped_config(f"{group}/{name}")) for name in names
+        )
 
     def _defaults_list(self, primary: str, overrides: Sequence[str]) -> DefaultsList:
         parsed = OverridesParser.create().parse_overrides(list(overrides))

@@ -128,7 +128,10 @@ class Resolver:
 
     def _values(self, key: str, settings: Settings, chosen: Settings) -> list[Any]:
         if key in _GROUPS:
-            return [member.entry for member in members_of(_GROUPS[key], settings, self.folders)]
+            return [
+                member.entry
+                for member in members_of(_GROUPS[key], self.verb.with_decoder(settings), self.folders)
+            ]
         if key in SIZES and settings.get(key) is None:
             return [self._default_size(key, settings, chosen)]
         if key in CELL_KEYS and (key in self.verb.sweeping or key not in self.verb.keys):

@@ -11,6 +11,7 @@ from salexp.errors import InputError, notices, unknown
 from salexp.execution.backends import BACKEND
 from salexp.planning.groups import Group, check_keys, entries_in
 from salexp.planning.parts import CASES, PARTS, each_section, own_cases, own_parts
+from salexp.planning.schema import DECODER
 
 if TYPE_CHECKING:
     from salexp.composing.configs import Configs
@@ -19,10 +20,13 @@ if TYPE_CHECKING:
 def with_members(
     settings: Settings, chosen: Settings, configs: "Configs", verb: Verb, folders: tuple[Path, ...]
 ) -> Settings:
-    """Every group's members in full: those that the settings name, or else those `chosen`, or the default."""
+    """The members in full that the settings name, or else those `chosen`, or a user's own default."""
     for group in verb.groups:
-        default = verb.with_decoder(settings).get(group.name, group.default)
-        settings = _with_default(settings, group.name, chosen.get(group.name) or default)
+        default = (
+            verb.default_decoder(settings) if group is DECODER and verb.default_decoder else group.default
+        )
+        if chosen.get(group.name) or not configs.are_as_shipped(group.name, entries_in(default)):
+            settings = _with_default(settings, group.name, chosen.get(group.name) or default)
 
     def written_out(section: Settings) -> Settings:
         named = [own for own in verb.groups if own.name in section and f"{own.name}._target_" not in section]

@@ -108,7 +108,7 @@ def test_keys_and_a_folder_run_there_but_replace_no_other_table(shell, monkeypat
     assert pairs == shell.json(f"compare {STUDY} plot=false out=out") == shell.json(f"compare {STUDY}")
     before = {path: path.read_bytes() for path in Path("out").glob("*.*")}
     assert "other cells" in shell("compare out=out decoder=esd,mld n=5", status=2)
-    assert {path: path.read_bytes() for path in Path("out").glob("*.*")} == before and len(before) == 3
+    assert {path: path.read_bytes() for path in Path("out").glob("*.*")} == before and len(before) == 4
 
 
 @pytest.mark.parametrize(
