@@ -13,7 +13,7 @@ from salexp.api.decode_keys import CODING_KEYS, search_options
 from salexp.errors import DataWarning
 from salexp.tables.arrays import is_frame
 from salexp.tables.dataset import Coding, Missing
-from salexp.tables.loading import from_arrays
+from salexp.tables.in_memory import from_arrays
 
 
 def decode(

@@ -1,6 +1,7 @@
 """Users' files and frames in, coded columns out.
 
-`loading` has the entry points, and `dataset` their options and their result. In between, a `table.Table` is
+`loading` and `in_memory` have the entry points, and `dataset` their options and their result.
+In between, a `table.Table` is
 
 1. made by `arrays`, or by `files` from `layout` (separator and header), `parsing` and `rows`;
 2. given its numbers by `values` and `decimals`;

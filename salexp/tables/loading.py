@@ -1,19 +1,16 @@
-"""The three ways in: one labelled file, a file for each class, or two arrays."""
+"""The ways in from files: one labelled file, or a file for each class."""
 
 from dataclasses import replace
 from pathlib import Path
 
-from numpy.typing import ArrayLike
-
 from salexp.errors import InputError
-from salexp.tables.arrays import as_table, is_frame
 from salexp.tables.coding import code
 from salexp.tables.dataset import Coding, Dataset, FileFormat
 from salexp.tables.decimals import code_by_meaning
 from salexp.tables.files import PathLike, read_table
 from salexp.tables.labels import find_label, split_classes
 from salexp.tables.missing_codes import without_declared
-from salexp.tables.names import ROW_NAMES, counted, find_columns, folded, listed
+from salexp.tables.names import ROW_NAMES, find_columns, folded, listed
 from salexp.tables.table import Table, joined
 
 _DEFAULT_CODING, _DETECTED = Coding(), FileFormat()
@@ -92,38 +89,10 @@ def load_pair(
     p, q = read_table(p_path, file_format), read_table(q_path, file_format)
     short = Path(p.source).name, Path(q.source).name
     classes = short if short[0] != short[1] else (p.source, q.source)
-    return _code_together(p, q, classes, coding, file_format.decimal)
+    return code_together(p, q, classes, coding, file_format.decimal)
 
 
-def from_arrays(x: ArrayLike, y: ArrayLike, *, coding: Coding = _DEFAULT_CODING) -> Dataset:
-    """Code the rows of P and of Q. Two data frames are matched by name, and anything else by position.
-
-    Parameters
-    ----------
-    x, y
-        The rows of P and of Q: arrays, nested lists or data frames.
-    coding
-        How columns become symbols.
-
-    Examples
-    --------
-    >>> data = from_arrays([[5, "a"], [7, None]], [[7, "b"]])
-    >>> data.p.tolist(), data.symbols[1]
-    ([[0, 0], [1, 2]], ('a', 'b', 'missing'))
-    """
-    p, q = as_table(x, "x"), as_table(y, "y")
-    if not (is_frame(x) and is_frame(y)):
-        if len(p.names) != len(q.names):
-            raise InputError(
-                f"x has {counted(len(p.names), 'column')} and y has {len(q.names)}: "
-                "each must hold the rows of one class, with the same columns"
-            )
-        names = q.names if is_frame(y) else p.names
-        p, q = replace(p, names=names), replace(q, names=names)
-    return _code_together(p, q, ("x", "y"), coding, decimal=None)
-
-
-def _code_together(
+def code_together(
     p: Table, q: Table, classes: tuple[str, str], coding: Coding, decimal: str | None
 ) -> Dataset:
     if p.names != q.names:

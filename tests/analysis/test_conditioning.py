@@ -13,7 +13,7 @@ import salexp
 from salexp.analysis import searching
 from salexp.analysis.measures import information, information_by_chance, shuffled
 from salexp.tables.dataset import Coding
-from salexp.tables.loading import from_arrays
+from salexp.tables.in_memory import from_arrays
 from salexp.tables.strata import cells_of
 from tests import oracle
 from tests.studies import additive, blanked, cases, decoded, snps, structured, write

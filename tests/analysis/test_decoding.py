@@ -15,7 +15,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import salexp
 from salexp.analysis import searching
 from salexp.analysis.ranking import information_for, minus_log_p_value
-from salexp.tables.loading import from_arrays
+from salexp.tables.in_memory import from_arrays
 from tests import oracle
 
 

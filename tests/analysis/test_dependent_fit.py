@@ -14,7 +14,7 @@ from scipy.stats import entropy
 from salexp.analysis.dependent_fit import dependent_fit
 from salexp.analysis.effects import cautious_laws
 from salexp.storage.store import Store
-from salexp.tables.loading import from_arrays
+from salexp.tables.in_memory import from_arrays
 from tests.sampling.test_sampler import trials
 
 FITTED = "family=fitted family.data=pilot.csv family.label=y"

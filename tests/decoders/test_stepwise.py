@@ -16,7 +16,7 @@ from salexp.analysis.support import evidence_of
 from salexp.estimators.trials import redraw, simulate
 from salexp.models import families
 from salexp.tables.dataset import Coding
-from salexp.tables.loading import from_arrays
+from salexp.tables.in_memory import from_arrays
 from tests import studies
 from tests.named import cell_of
 

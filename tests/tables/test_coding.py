@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from salexp.errors import InputError
 from salexp.tables.dataset import Coding
-from salexp.tables.loading import from_arrays
+from salexp.tables.in_memory import from_arrays
 
 seeds = st.integers(0, 2**32)
 

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from salexp.errors import InputError
 from salexp.tables.dataset import Coding, FileFormat
-from salexp.tables.loading import from_arrays, load_labelled, load_pair
+from salexp.tables.in_memory import from_arrays
+from salexp.tables.loading import load_labelled, load_pair
 
 ROUTES = ["tabs", "semicolons", "pair", "frames", "objects", "lists"]
 

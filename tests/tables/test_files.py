@@ -16,7 +16,7 @@ from salexp.tables import files, parsing
 from salexp.tables.dataset import FileFormat
 from salexp.tables.decimals import code_by_meaning
 from salexp.tables.files import read_table
-from salexp.tables.loading import from_arrays
+from salexp.tables.in_memory import from_arrays
 
 ROWS = [
     ["a", "b c", "class"],

@@ -12,7 +12,8 @@ import pytest
 
 from salexp.errors import InputError
 from salexp.tables.dataset import Coding
-from salexp.tables.loading import from_arrays, load_labelled, load_pair
+from salexp.tables.in_memory import from_arrays
+from salexp.tables.loading import load_labelled, load_pair
 
 
 def information(data, columns):
@@ -204,6 +205,6 @@ def test_bad_arrays_give_the_cause(x, cause):
 
 def test_arrays_do_not_import_pandas():
     script = (
-        "import sys, salexp.tables.loading as m; m.from_arrays([0], ['a']); print('pandas' in sys.modules)"
+        "import sys, salexp.tables.in_memory as m; m.from_arrays([0], ['a']); print('pandas' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"

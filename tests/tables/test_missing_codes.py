@@ -7,7 +7,7 @@ import pytest
 import salexp
 from salexp.analysis.fitting import fitted
 from salexp.tables.dataset import Coding
-from salexp.tables.loading import from_arrays
+from salexp.tables.in_memory import from_arrays
 
 CALLS = [0, 1, 2] * 10
 

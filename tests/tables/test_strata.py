@@ -6,7 +6,7 @@ import pytest
 
 from salexp.errors import InputError
 from salexp.tables.dataset import Coding
-from salexp.tables.loading import from_arrays
+from salexp.tables.in_memory import from_arrays
 from salexp.tables.strata import in_mixed_strata
 
 
