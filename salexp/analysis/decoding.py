@@ -30,6 +30,8 @@ from salexp.tables.strata import cells_of, in_mixed_strata
 if TYPE_CHECKING:
     from salexp.analysis.searching import Found, Searcher
 
+TOP, SEED = 10, 0
+RANK: Ranking = "tail"
 LEAST_P = 1e-300
 _LONG = 0.1  # seconds
 
@@ -40,10 +42,10 @@ def decode_dataset(
     decoder: Decoder,
     *,
     labels: Sequence[Label] | None = None,
-    top: int = 10,
+    top: int = TOP,
     permutations: int | None = 0,
-    rank: Ranking = "tail",
-    seed: int = 0,
+    rank: Ranking = RANK,
+    seed: int = SEED,
     jobs: int = 1,
 ) -> Decoded:
     """Search `data`, whose columns all vary and are called `labels`.

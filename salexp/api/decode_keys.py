@@ -6,27 +6,29 @@ from typing import Annotated, Any, Literal
 from salexp._util.cores import JOBS, cores
 from salexp._util.keys import AUTO, Key, Settings, read
 from salexp._util.parameters import Count, Names, Seed, Whole, Within
+from salexp.analysis.decoded import Ranking
+from salexp.analysis.decoding import RANK, SEED, TOP
 from salexp.errors import InputError
 from salexp.planning.groups import members_of
 from salexp.planning.schema import DECODER
 from salexp.planning.sweep import decoder_of, with_decoder
-from salexp.tables.dataset import Missing
+from salexp.tables.dataset import Coding, Missing
 
 CODING_KEYS = {
-    "bins": Key(Whole, 3),
+    "bins": Key(Whole, Coding.bins),
     "include": Key(Names, ()),
     "exclude": Key(Names, ()),
     "given": Key(Names, ()),
     "cut": Key(Names, ()),
-    "missing": Key(Missing, "ignore"),
+    "missing": Key(Missing, Coding.missing),
     "na": Key(Names, ()),
 }
 SEARCH_KEYS = {
     "k": Key(Count | Literal["auto"], AUTO),
-    "top": Key(Annotated[int, Within(1, 10_000)], 10),
+    "top": Key(Annotated[int, Within(1, 10_000)], TOP),
     "permutations": Key(Annotated[int, Within(0, 10**7)] | Literal["auto"], AUTO),
-    "rank": Key(Literal["tail", "score"], "tail"),
-    "seed": Key(Seed, 0),
+    "rank": Key(Ranking, RANK),
+    "seed": Key(Seed, SEED),
     "jobs": JOBS,
 }
 
