@@ -26,7 +26,7 @@ _FILE_KEYS = {
     **dict.fromkeys(("data", "p", "q"), Key(File | None)),
     **dict.fromkeys(("label", "positive"), Key(Text | None)),
     "plot": Key(Flag, True),
-    "out": Key(File, Path("results/decode")),
+    "out": Key(File | None, Path("results/decode")),
 }
 KEYS = _FILE_KEYS | _FORMAT_KEYS | SEARCH_KEYS | CODING_KEYS
 
@@ -40,7 +40,8 @@ class DecodedFiles(NamedTuple):
 def decode_files(settings: Settings, folders: tuple[Path, ...] = ()) -> DecodedFiles:
     """Search the table that the settings name, and write the ranking and a picture under `out`."""
     files, options = read(settings, _FILE_KEYS), search_options(settings, folders)
-    check_folder(files["out"])
+    if files["out"]:
+        check_folder(files["out"])
     data = _load(files, FileFormat(**read(settings, _FORMAT_KEYS)), Coding(**read(settings, CODING_KEYS)))
     data = data.varying()
     for note in data.notes:
@@ -52,10 +53,17 @@ def decode_files(settings: Settings, folders: tuple[Path, ...] = ()) -> DecodedF
         notices.info(
             "sets differ in their cells or rows, so they are ranked by evidence; undo with rank=score"
         )
-    _write_ranking(best, files["out"])
-    if files["plot"]:
-        _write_picture(best, data, files["out"])
+    write_report(best, data, settings)
     return DecodedFiles(best=best, data=data, decoder=options["decoder"])
+
+
+def write_report(best: Decoded, data: Dataset, settings: Settings) -> None:
+    """The ranking and the picture, unless `out` is None."""
+    files = read(settings, _FILE_KEYS)
+    if files["out"]:
+        _write_ranking(best, files["out"])
+        if files["plot"]:
+            _write_picture(best, data, files["out"])
 
 
 def _load(files: Settings, file_format: FileFormat, coding: Coding) -> Dataset:
@@ -77,7 +85,8 @@ def _write_ranking(best: Decoded, out: Path) -> None:
 
 def _write_picture(best: Decoded, data: Dataset, out: Path) -> None:
     """Of the supported columns or, failing any, of the best set."""
-    columns = [column for column in best.columns if data.names[column] in (best.supported or best.subset)]
+    shown = best.supported or best.subset
+    columns = [column for column, label in zip(best.columns, best.subset, strict=True) if label in shown]
     if not columns or math.prod(data.observed[columns].tolist()) > MAX_TABLE_CELLS:
         return
     from salexp.plots.contingency import contingency_figure
