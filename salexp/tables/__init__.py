@@ -3,7 +3,8 @@
 `loading` and `in_memory` have the entry points, and `dataset` their options and their result.
 In between, a `table.Table` is
 
-1. made by `arrays`, or by `files` from `layout` (separator and header), `parsing` and `rows`;
+1. made by `arrays` from `frames` and `times`,
+   or by `files` from `layout` (separator and header), `parsing` and `rows`;
 2. given its numbers by `values` and `decimals`;
 3. split into P and Q by `labels`;
 4. coded by `coding`, which asks `columns` what kind each column is, and `strata` for the `given=` ones.

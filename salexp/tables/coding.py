@@ -18,7 +18,8 @@ from salexp.tables.missing_codes import without_failed_calls
 from salexp.tables.missingness import unequal_missingness
 from salexp.tables.names import find_columns, listed
 from salexp.tables.strata import strata_of, with_given
-from salexp.tables.table import Table
+from salexp.tables.table import ColumnType, Table
+from salexp.tables.times import show_time
 from salexp.tables.values import CellValues, show_number
 
 _CASE_TWINS = "symbols that differ only in letter case stay apart in {}; respell them if they are the same"
@@ -32,6 +33,7 @@ class ColumnSymbols(Sequence[tuple[str, ...]]):
     tops: np.ndarray  # the largest rank of each symbol, column after column
     starts: np.ndarray  # where each column begins in `tops`, then where the last one ends
     is_cut: np.ndarray  # for each column, whether its numbers are merged into ranges
+    types: Sequence[ColumnType | None]
 
     def __len__(self) -> int:
         return len(self.is_cut)
@@ -41,14 +43,26 @@ class ColumnSymbols(Sequence[tuple[str, ...]]):
         if isinstance(column, range):
             return tuple(self[each] for each in column)
         tops = self.tops[self.starts[column] : self.starts[column + 1]]
+        is_number = tops < len(self.values.numbers)
+        numbers, words = (
+            self.values.numbers[tops[is_number]],
+            map(self.values.show, tops[~is_number].tolist()),
+        )
         if not self.is_cut[column]:
-            return tuple(map(self.values.show, tops.tolist()))
-        is_range = tops < len(self.values.numbers)
-        cuts = self.values.numbers[tops[is_range][:-1]]
-        digits = next(each for each in range(4, 18) if len({f"{cut:.{each}g}" for cut in cuts}) == len(cuts))
-        ends = [show_number(float(f"{cut:.{digits}g}")) for cut in cuts]
+            return (*_shown(numbers, self.types[column], rounded=False), *words)
+        ends = _shown(numbers[:-1], self.types[column], rounded=True)
         ranges = [f"≤ {ends[0]}", *(f"({low}, {high}]" for low, high in pairwise(ends)), f"> {ends[-1]}"]
-        return (*ranges, *map(self.values.show, tops[~is_range].tolist()))
+        return (*ranges, *words)
+
+
+def _shown(numbers: np.ndarray, column_type: ColumnType | None, *, rounded: bool) -> list[str]:
+    """Numbers as text. `rounded` ones keep as few digits as tell them apart."""
+    if column_type in ("date", "span"):
+        return [show_time(days, column_type) for days in numbers]
+    if not rounded:
+        return list(map(show_number, numbers))
+    digits = next(each for each in range(4, 18) if len({f"{n:.{each}g}" for n in numbers}) == len(numbers))
+    return [show_number(float(f"{number:.{digits}g}")) for number in numbers]
 
 
 class _Candidates:
@@ -85,7 +99,7 @@ def code(
     given = list(dict.fromkeys(find_columns("given", coding.given, table.names)))
     if label in given:
         raise InputError(f"given={table.names[label]}: that column is the label")
-    is_open = np.ones(len(table.names), bool)
+    is_open = ~table.has_type("date", "span")
     is_open[find_columns("include", coding.include, table.names)] = False
     if label is not None:
         is_open[label] = False
@@ -95,7 +109,9 @@ def code(
         table, n_p = with_given(table, n_p, given)
     candidates = _Candidates(table, coding, label)
     to_cut = find_columns("cut", coding.cut, table.names)
-    strata, notes = strata_of(table, n_p, given, candidates.is_included, to_cut, coding.bins)
+    is_whole = table.has_type("category")
+    is_whole[to_cut] = False
+    strata, notes = strata_of(table, n_p, given, candidates.is_included | is_whole, to_cut, coding.bins)
     candidates.notes += notes
     candidates.is_kept[given] = candidates.is_included[given] = False
     columns = np.ascontiguousarray(table.cells.T)
@@ -125,12 +141,19 @@ def code(
 
     ends_run[~candidates.is_kept] = False
     starts = np.append(0, np.cumsum(alphabets[kept]))
-    symbols = ColumnSymbols(values=table.values, tops=ordered[ends_run], starts=starts, is_cut=is_cut[kept])
+    kept_names = tuple(compress(table.names, candidates.is_kept.tolist()))
+    symbols = ColumnSymbols(
+        values=table.values,
+        tops=ordered[ends_run],
+        starts=starts,
+        is_cut=is_cut[kept],
+        types=list(map(table.types.get, kept_names)),
+    )
     codes = _codes(columns, kept, symbols).T
     return Dataset(
         p=np.ascontiguousarray(codes[:n_p]),
         q=np.ascontiguousarray(codes[n_p:]),
-        names=tuple(compress(table.names, candidates.is_kept.tolist())),
+        names=kept_names,
         positions=tuple(kept.tolist()),
         symbols=symbols,
         alphabets=alphabets[kept],
@@ -179,8 +202,8 @@ def _report_symbols(
     candidates: _Candidates, summary: ColumnSummary, is_cut: np.ndarray, alphabets: np.ndarray, coding: Coding
 ) -> None:
     report, drop = candidates.report, "drop columns with exclude="
-    is_mixed = (summary.numbers > 0) & (summary.words > 0)
-    has_many = ~candidates.is_included & ~is_cut & (alphabets > FEW_VALUES)
+    is_mixed = (summary.numbers > 0) & (summary.words > 0) & ~summary.is_category
+    has_many = ~candidates.is_included & ~is_cut & ~summary.is_category & (alphabets > FEW_VALUES)
     ranges = f"{coding.bins} ranges at most"
     report(is_cut, f"cut {{}} at quantiles into {ranges}; change with bins=, or undo with include=")
     if coding.missing == "ignore":

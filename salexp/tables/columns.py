@@ -25,6 +25,8 @@ class ColumnSummary:
         For each column, how many different values it has, and how many of them are numbers and words.
     has_missing, has_fractions
         For each column, whether it has a missing value, and a number that is not whole.
+    is_category
+        For each column, whether its frame says that its values are symbols, whatever they look like.
     """
 
     def __init__(self, table: Table, n_p: int, ordered: np.ndarray, ends_run: np.ndarray) -> None:
@@ -39,13 +41,15 @@ class ColumnSummary:
         is_fraction = np.zeros(values.missing + 1, bool)
         is_fraction[:first_word] = values.numbers != np.floor(values.numbers)
         self.has_fractions = np.logical_or.reduceat(is_fraction[self._ranks], self._starts)
+        self.is_category = table.has_type("category")
 
     def is_continuous(self, bins: int) -> np.ndarray:
         """Fractions are measurements unless they are a few steps that repeat; whole numbers only if many."""
         rows = len(self._table.cells)
         most_fractions = min(FEW_VALUES, rows // 2)
         most_whole = min(_MOST_WHOLE_SYMBOLS, max(FEW_VALUES, _NEARLY_ALL * rows))
-        return self.numbers > np.maximum(bins, np.where(self.has_fractions, most_fractions, most_whole))
+        most = np.maximum(bins, np.where(self.has_fractions, most_fractions, most_whole))
+        return (self.numbers > most) & ~self.is_category
 
     def has_case_twins(self) -> np.ndarray:
         """For each column, whether two of its words differ only in letter case."""
@@ -60,14 +64,15 @@ class ColumnSummary:
         """Columns that name rows. Each class is judged alone, since two files may both count from 1."""
         table, rows = self._table, len(self._table.cells)
         ids = [table.names.index(ROW_NAMES)] if ROW_NAMES in table.names else []
+        is_text, is_time = (self.words > self.numbers) | self.is_category, table.has_type("date", "span")
         for column in self._varied():
             is_named = _ID_NAME.fullmatch(table.names[column])
-            if not is_named and self.distinct[column] <= FEW_VALUES:
+            if is_time[column] or (not is_named and self.distinct[column] <= FEW_VALUES):
                 continue
             parts = self._classes(column)
             if sum(len(np.unique(part)) for part in parts) < _NEARLY_ALL * rows:
                 continue
-            if is_named or self.words[column] > self.numbers[column] or self._is_serial(parts):
+            if is_named or is_text[column] or self._is_serial(parts):
                 ids.append(column)
         return ids
 
@@ -92,7 +97,7 @@ class ColumnSummary:
     def _varied(self) -> list[int]:
         """The columns with enough different values to name each row of a class, unless they are fractions."""
         larger = max(self._n_p, len(self._table.cells) - self._n_p)
-        is_measured = self.has_fractions & (self.numbers > self.words)
+        is_measured = self.has_fractions & (self.numbers > self.words) & ~self.is_category
         return np.flatnonzero((self.distinct >= max(2, _NEARLY_ALL * larger)) & ~is_measured).tolist()
 
     def _steps(self, parts: list[np.ndarray]) -> np.ndarray:

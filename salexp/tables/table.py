@@ -1,14 +1,18 @@
 """A user's table before any decision about its columns."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 
 from salexp.errors import InputError
 from salexp.tables.names import listed
 from salexp.tables.values import CellValues
+
+# What a frame can say of a column, and a file cannot. A category is never cut, and a time is in days.
+ColumnType = Literal["category", "date", "span"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +23,7 @@ class Table:
     names: tuple[str, ...]
     cells: np.ndarray  # [rows, columns], ranks in `values`
     values: CellValues
+    types: Mapping[str, ColumnType] = field(default_factory=dict)  # by name, of the columns that have one
     has_semicolons: bool = False  # as its separator, which hints at decimal commas
     notes: tuple[str, ...] = ()  # the decisions made so far
 
@@ -26,6 +31,19 @@ class Table:
         if len(set(self.names)) < len(self.names):
             repeated = [name for name, count in Counter(self.names).items() if count > 1]
             raise InputError(f"{self.source} has duplicate column names: {listed(repeated)}. Rename them")
+
+    def has_type(self, *types: ColumnType) -> np.ndarray:
+        """For each column, whether it has one of those types."""
+        if not self.types:
+            return np.zeros(len(self.names), bool)
+        return np.array([self.types.get(name) in types for name in self.names])
+
+    def renamed(self, names: tuple[str, ...]) -> "Table":
+        """The same columns under other names."""
+        pairs = zip(self.names, names, strict=True)
+        return replace(
+            self, names=names, types={new: self.types[old] for old, new in pairs if old in self.types}
+        )
 
 
 def joined(tables: Sequence[Table], names: tuple[str, ...], axis: int) -> Table:
@@ -47,6 +65,7 @@ def joined(tables: Sequence[Table], names: tuple[str, ...], axis: int) -> Table:
         names=names,
         cells=np.concatenate([cells_of(table) for table in tables], axis),
         values=shared,
+        types={name: own for table in tables for name, own in table.types.items()},
         has_semicolons=any(table.has_semicolons for table in tables),
         notes=tuple(note for table in tables for note in table.notes),
     )
