@@ -85,28 +85,25 @@ def _wrapped(frame: Any) -> Any:
 
 def _pandas_blocks(frame: Any) -> Iterator[Block]:
     for (is_category, _), positions in _grouped(map(_pandas_type, frame.dtypes)).items():
-        if is_category:
-            for at in positions:
-                yield Block([at], _objects(frame.iloc[:, at].astype(object).to_frame()), is_category=True)
-            continue
         own = frame if len(positions) == frame.shape[1] else frame.iloc[:, positions]
         dtype = own.dtypes.iloc[0]
-        if isinstance(dtype, np.dtype):
+        if is_category:
+            for at, (_, column) in zip(positions, own.items(), strict=True):
+                yield Block([at], column.array.astype(object)[:, None], is_category=True)
+        elif isinstance(dtype, np.dtype):
             yield Block(positions, own.to_numpy())
+        elif hasattr(dtype, "tz"):
+            yield Block(positions, own.apply(lambda column: column.dt.tz_convert(None)).to_numpy())
         elif dtype.kind in "biuf" and not _is_large(floats := own.to_numpy(float, na_value=np.nan)):
             yield Block(positions, floats)
         else:
-            yield Block(positions, _objects(own))
+            yield Block(positions, own.astype(object).to_numpy())
 
 
 def _pandas_type(dtype: Any) -> tuple[bool, Any]:
     """Whether it is categorical, in pandas' way or in Arrow's, and what else sets it apart."""
     is_category = not isinstance(dtype, np.dtype) and dtype.name.startswith(("category", "dictionary<"))
     return is_category, None if is_category else (type(dtype), dtype)
-
-
-def _objects(frame: Any) -> np.ndarray:
-    return frame.astype(object).to_numpy()
 
 
 def _other_blocks(frame: Any) -> Iterator[Block]:
