@@ -11,6 +11,7 @@ from salexp.errors import InputError, notices
 from salexp.estimators.cell import Cell, Stop
 from salexp.execution.jobs import Job
 from salexp.planning.sweep import cell_named
+from salexp.storage.fixed import with_stored_fixed
 from salexp.storage.store import Record, Store
 from salexp.storage.table import frame_of, row_of, stored_rows, with_theory
 
@@ -91,7 +92,7 @@ def with_current_bounds(frame: "pd.DataFrame", store: Store) -> "pd.DataFrame":
         notices.warning(
             "another version of salexp wrote this table; its bounds are computed afresh, and a run saves them"
         )
-    return with_theory(frame, {record.key: record.theory for record in renewed})
+    return with_stored_fixed(with_theory(frame, {record.key: record.theory for record in renewed}), store)
 
 
 def whole_store(store: Store) -> "pd.DataFrame":

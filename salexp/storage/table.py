@@ -23,6 +23,7 @@ from salexp.storage.columns import (
     sort_key,
     values_in,
 )
+from salexp.storage.fixed import with_fixed
 from salexp.storage.store import Record
 
 if TYPE_CHECKING:
@@ -99,7 +100,7 @@ def frame_of(rows: list[Columns]) -> "pd.DataFrame":
         # Where the regime works d and k out from n, they rise with it and the order is the same.
         order.append("cell")
     rows = sorted(rows, key=lambda row: [sort_key(row.get(key)) for key in order])
-    return typed_frame(rows, column_order(extra))
+    return with_fixed(typed_frame(rows, column_order(extra)), rows)
 
 
 def column_order(extra: Iterable[str]) -> list[str]:
