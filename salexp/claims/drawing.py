@@ -11,6 +11,7 @@ from salexp.claims.panels import ASPECT, PANELS
 from salexp.claims.thresholds import THRESHOLDS
 from salexp.plots.arrangement import arrange
 from salexp.plots.blocks import draw_block
+from salexp.plots.decades import on_decades
 from salexp.plots.frames import numbers
 from salexp.plots.marks import heights
 from salexp.plots.scales import AxisScale
@@ -59,11 +60,11 @@ def _draw_error_rates(sheet: Sheet, part: ClaimPart) -> None:
             if name in on_x and np.isfinite(least := values.min()):
                 if len(panels) == 1:
                     label += f" = {least:.3g}"
-                place = np.log10(least) if scale.logarithmic else least
                 dashes = _DASHES[on_x.index(name) % len(_DASHES)]
-                lines[name] = axes.axvline(place, color=THRESHOLD_GREY, lw=0.8, dashes=dashes, label=label)
+                lines[name] = axes.axvline(least, color=THRESHOLD_GREY, lw=0.8, dashes=dashes, label=label)
             elif THRESHOLDS[name].key is None and arrangement.y in ("error", "linear"):
                 x, first = np.unique(scale.coordinates(rows), return_index=True)
                 y = heights(rows, name, arrangement.y)[first]
-                (lines[name],) = axes.plot(x, y, color="#b5b5b5", lw=3, zorder=1, label=label)
+                y = on_decades(axes.yaxis, y) if arrangement.y == "error" else y
+                (lines[name],) = axes.plot(scale.places(x), y, color="#b5b5b5", lw=3, zorder=1, label=label)
     sheet.legend(list(lines.values()))

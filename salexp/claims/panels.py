@@ -6,10 +6,20 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from salexp.models.divergences import kl
-from salexp.plots.frames import log10_of
-from salexp.plots.scales import AxisScale, show_decades
+from salexp.plots.decades import show_decades
+from salexp.plots.frames import numbers
+from salexp.plots.scales import AxisScale
 from salexp.plots.sheet import Sheet
-from salexp.plots.style import COLOURS, INK, INTERVAL, LARGE, legend_line, series_options
+from salexp.plots.style import (
+    COLOURS,
+    INK,
+    INTERVAL,
+    LARGE,
+    decoder_colour,
+    decoder_options,
+    legend_line,
+    series_options,
+)
 
 ASPECT = 0.62  # a panel's height over its width
 _CORNERS = np.array([[0, 0], [1, 0], [0.5, 3**0.5 / 2]])  # a law on three symbols lies at law @ _CORNERS
@@ -37,7 +47,7 @@ def draw_exponents(sheet: Sheet, rows: pd.DataFrame) -> None:
     """Each decoder's exponent against k, beside the cost of an empty cell."""
     axes = _log_curves(sheet, rows, x="k", y="exponent", hue="decoder", title="exponent B (nats per row)")
     costs = rows.drop_duplicates("k").sort_values("k")
-    x, y = AxisScale.of(rows, "k").coordinates(costs), log10_of(costs, "empty_cell_cost")
+    x, y = numbers(costs, "k"), _positive(costs, "empty_cell_cost")
     axes.plot(x, y, color=INK, dashes=(5, 2), label="the cost of one empty cell, −ln(1 − A⁻ᵏ)")
     sheet.legend(axes.lines)
 
@@ -75,8 +85,8 @@ def draw_simplex(sheet: Sheet, rows: pd.DataFrame) -> None:
     path /= path.sum(axis=1, keepdims=True)
     esd = f"ESD term, ½D(P̂‖Q̂) + ½D(Q̂‖P̂) = {row['esd_term']:.3f} nats"
     mld = f"MLD term, ½D(P̂‖W*) + ½D(Q̂‖W*) = {row['mld_term']:.3f} nats"
-    axes.plot(*(path @ _CORNERS).T, color=COLOURS[0], lw=1.5, label=esd)
-    axes.plot(*(np.array([p, w, q]) @ _CORNERS).T, color=INK, dashes=(3, 1.5), label=mld)
+    axes.plot(*(path @ _CORNERS).T, color=decoder_colour("esd"), lw=1.5, label=esd)
+    axes.plot(*(np.array([p, w, q]) @ _CORNERS).T, color=decoder_colour("mld"), dashes=(3, 1.5), label=mld)
     sheet.legend([*axes.lines, legend_line("levels of the MLD term for other W", color=_GREY, lw=0.5)])
     for law, name, offset in ((p, r"$\hat P$", (-2, 6)), (q, r"$\hat Q$", (-11, 0)), (w, "$W^*$", (-14, 3))):
         axes.plot(*law @ _CORNERS, "o", color="black", ms=4)
@@ -96,17 +106,25 @@ def _triangle(sheet: Sheet) -> Axes:
 def _log_curves(sheet: Sheet, rows: pd.DataFrame, *, x: str, y: str, hue: str, title: str) -> Axes:
     """One panel of `y` on a logarithmic axis, with a labelled line for each value of `hue`."""
     (axes,) = sheet.panels([""], ASPECT)
-    scale = AxisScale.of(rows, x)
-    for index, (name, curve) in enumerate(rows.sort_values(x).groupby(hue)):
-        places, options = scale.coordinates(curve), series_options(index)
-        axes.plot(places, log10_of(curve, y), label=name, **options)
-        if "ci_low" in curve:
-            low, high = log10_of(curve, "ci_low"), log10_of(curve, "ci_high")
-            axes.vlines(places, low, high, options["color"], lw=0.8)
-    scale.label_axis(axes.xaxis)
+    AxisScale.of(rows, x).label_axis(axes.xaxis)
     show_decades(axes.yaxis)
     axes.set_ylabel(title)
+    curves = dict(list(rows.sort_values(x).groupby(hue)))
+    styles = decoder_options(list(curves)) if hue == "decoder" else map(series_options, range(len(curves)))
+    for (name, curve), options in zip(curves.items(), styles, strict=True):
+        places = numbers(curve, x)
+        axes.plot(places, _positive(curve, y), label=name, **options)
+        if "ci_low" in curve:
+            axes.vlines(
+                places, _positive(curve, "ci_low"), numbers(curve, "ci_high"), options["color"], lw=0.8
+            )
     return axes
+
+
+def _positive(rows: pd.DataFrame, column: str) -> np.ndarray:
+    """With a gap for 0, which has no place on a logarithmic axis."""
+    values = numbers(rows, column)
+    return np.where(values > 0, values, np.nan)
 
 
 PANELS = {

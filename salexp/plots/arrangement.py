@@ -25,12 +25,14 @@ from salexp.storage.columns import (
     values_in,
     with_every_bound,
 )
+from salexp.storage.fixed import fixed_in
 
 PHASE_FROM = 5  # values on each of two axes
 MAX_PHASE_CELLS = 2_000_000
 MAX_PANELS = 12
 _OWN_SCALE = ("part", "family", "regime")  # their curves are hard to compare on one pair of axes
 _LEADING = (*_OWN_SCALE, "decoder", "method", "k", "d", "n")
+_DESCRIBED = ("family", "regime", "decoder", "k", "d", "n", "ratio")  # each with its own parameters
 _NO_AXIS = ("seed", "family.seed", *VERSIONS, "stop.")
 _SAME_PROBLEM = ("method", "seed", "stop.", *VERSIONS)
 _SAME_MODEL = ("decoder", *_SAME_PROBLEM)
@@ -43,11 +45,18 @@ class Arrangement:
     view: View
     rows: pd.DataFrame  # those to draw
     free: pd.DataFrame  # their parameters, empty where they are not free
+    described: Names = ()  # the columns of `rows` that a heading may name, in its order
     x: str = "n"
     y: str = "error"  # one of `MEASURES` for curves, or a parameter for a phase diagram
     hue: Names = ()  # the parameters that tell curves apart
     panel: Names = ()  # those that make panels
     overlay: Names = ()  # the method, if its curves share a colour so that points lie on an approximation
+
+    def shared(self, rows: pd.DataFrame) -> dict[str, object]:
+        """The values that all of `rows` have, of the parameters that are described and on no axis."""
+        names = [name for name in self.described if name not in (self.x, self.y)]
+        values = {name: set(values_in(rows[name])) for name in names}
+        return {name: own.pop() for name, own in values.items() if len(own) == 1 and own != {None}}
 
     def split(self, rows: pd.DataFrame, by: Names) -> dict[tuple[object, ...], pd.DataFrame]:
         """`rows` grouped by their free values of some parameters, in rising order."""
@@ -68,6 +77,11 @@ def arrange(frame: pd.DataFrame, view: View, results: Names = ()) -> Arrangement
     parameters += [name for name in frame if name not in (*_LEADING, *RESULTS, *results)]
     _check_columns(frame, view, parameters)
     rows = view.rows(frame).reset_index(drop=True)
+    # These are for headings alone: a row may lack them, and yet belong on the same curve as the others.
+    fixed = fixed_in(rows)
+    rows = pd.concat([rows, fixed], axis=1)
+    named = [name for name in (*parameters, *fixed) if not name.endswith(".source")]
+    described = tuple(name for group in _DESCRIBED for name in named if name.partition(".")[0] == group)
     chosen = (*(view.hue or ()), *(view.panel or ()))
     free = _free_of_regimes(rows[parameters])
 
@@ -98,7 +112,9 @@ def arrange(frame: pd.DataFrame, view: View, results: Names = ()) -> Arrangement
     else:
         hue = _default_hue(free, rest, x) if view.hue is None else view.hue
     panel = tuple(name for name in (*chosen, *rest) if name not in hue)
-    return Arrangement(view=view, rows=rows, free=free, x=x, y=y, hue=hue, panel=panel, overlay=overlay)
+    return Arrangement(
+        view=view, rows=rows, free=free, described=described, x=x, y=y, hue=hue, panel=panel, overlay=overlay
+    )
 
 
 def _check_columns(frame: pd.DataFrame, view: View, parameters: list[str]) -> None:

@@ -1,6 +1,5 @@
 """The bounds that a plot can show, and what the legend says of each."""
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
@@ -48,9 +47,10 @@ BOUND_LINES = {
         dashes=(3, 1, 3, 3),
     ),
 }
+_ONE_LINE = 54  # letters, in a legend as wide as a journal's column
 NONE_KNOWN = "none known for this decoder, model and ratio"
-# The column with the n at which a theorem starts or stops being informative.
-_BITES = {"theorem3": ("theorem3_from_n", "from"), "theorem5": ("theorem5_to_n", "up to")}
+# The column with the n at which a theorem starts or stops being informative, and on which side it is not.
+_BITES = {"theorem3": ("theorem3_from_n", "<"), "theorem5": ("theorem5_to_n", ">")}
 
 
 def is_true(rows: "pd.DataFrame", column: str) -> np.ndarray:
@@ -63,52 +63,32 @@ def unguaranteed(rows: "pd.DataFrame") -> np.ndarray:
     return ~is_true(rows, "theorem5_printed_valid") & (numbers(rows, "theorem5_printed") > 0)
 
 
-def bound_label(name: str, curves: Mapping[str, "pd.DataFrame"]) -> str:
-    """A bound's label, saying where it is vacuous and at which n it bites. `curves` are keyed by label."""
+def bound_label(name: str, rows: "pd.DataFrame") -> str:
+    """A bound's label, with a few words on where it is vacuous or unknown."""
     bound = BOUND_LINES[name]
-    known = {text: rows[rows[bound.column].notna()] for text, rows in curves.items()}
-    known = {text: rows for text, rows in known.items() if len(rows)}
-    if not known:
+    known = rows[rows[bound.column].notna()]
+    if known.empty:
         return f"{bound.label}: {NONE_KNOWN}"
-    values = np.concatenate([numbers(rows, bound.column) for rows in known.values()])
-    vacuous, trivial = (values <= 0, 0) if bound.side == "lower" else (values >= 1, 1)
-    notes = []
-    if vacuous.any() and bound.side != "neither":
-        notes.append(f"{'everywhere' if vacuous.all() else 'partly'} vacuous (= {trivial})")
-        if name in _BITES:
-            notes.append(_where_it_bites(known, *_BITES[name]))
-    if len(known) < len(curves):
-        notes.append("some curves have none")
-    return f"{bound.label}: {'; '.join(notes)}" if notes else bound.label
+    values = numbers(known, bound.column)
+    vacuous = values <= 0 if bound.side == "lower" else values >= 1
+    lacking = "; not for all" if len(known) < len(rows) else ""
+    if bound.side == "neither" or not vacuous.any():
+        return bound.label + lacking
+    sizes = _vacuous_sizes(name, known)
+    if sizes and len(label := f"{bound.label}: {sizes}{lacking}") <= _ONE_LINE:
+        return label
+    return f"{bound.label}: {'vacuous' if vacuous.all() else 'partly vacuous'}{lacking}"
 
 
-def _where_it_bites(curves: Mapping[str, "pd.DataFrame"], column: str, preposition: str) -> str:
-    sizes = {text: np.unique(numbers(rows, column)) for text, rows in curves.items()}
-    distinct = np.unique(np.concatenate(list(sizes.values())))
-    biting = distinct[distinct >= 1]
-    if not len(biting):
-        return "bites at no n"
-    start = f"bites {preposition} n = "
-    if len(distinct) == 1:
-        return start + size_text(biting[0])
-    if len(distinct) <= 6 and (listed := _sizes_by_curve(sizes)):
-        return start + listed
-    span = "–".join(dict.fromkeys(map(size_text, biting[[0, -1]])))
-    never = "; in some, never" if len(biting) < len(distinct) else ""
-    return f"{start}{span}, depending on the cell{never}"
-
-
-def _sizes_by_curve(sizes: Mapping[str, np.ndarray]) -> str | None:
-    """As in "20 (esd), 15 (mld)": each n with what its curves' labels share, if that tells them apart."""
-    shared: dict[str, tuple[str, ...]] = {}
-    for text, own in sizes.items():
-        if len(own) > 1:
-            return None
-        n, words = size_text(own[0]) if own[0] >= 1 else "none", text.split(", ")
-        shared[n] = tuple(word for word in shared.get(n, words) if word in words)
-    if not all(shared.values()) or len(set(shared.values())) < len(shared):
+def _vacuous_sizes(name: str, rows: "pd.DataFrame") -> str | None:
+    """As in "vacuous at n < 15–20", where the rows differ; None unless the bound bites at some n in each."""
+    if name not in _BITES:
         return None
-    return ", ".join(f"{n}\N{NO-BREAK SPACE}({', '.join(words)})" for n, words in shared.items())
+    column, side = _BITES[name]
+    sizes = numbers(rows, column)
+    if not (np.isfinite(sizes) & (sizes >= 1)).all():
+        return None
+    return f"vacuous at n {side} {'–'.join(dict.fromkeys(map(size_text, [sizes.min(), sizes.max()])))}"
 
 
 def size_text(n: float) -> str:

@@ -10,6 +10,7 @@ from salexp.plots.view import MEASURES, View
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from salexp.plots.arrangement import Arrangement
@@ -32,6 +33,7 @@ def plot(
     width: float | None = None,
     kind: str = "auto",
     title: str | None = None,
+    ax: "Axes | Sequence[Axes] | None" = None,
 ) -> "Figure":
     """Draw error rates against whatever was swept, beside the bounds.
 
@@ -59,11 +61,14 @@ def plot(
         "auto" draws a phase diagram when two numbers each take five values or more.
     title : str, optional
         A heading above the plot.
+    ax : Axes or sequence of Axes, optional
+        Your own axes to draw on, beside whatever they hold. One takes all the curves; several take a panel
+        each. The legend goes inside the first.
 
     Returns
     -------
     matplotlib.figure.Figure
-        Unknown to pyplot. A notebook shows it, and its `savefig` writes it.
+        That of `ax`, or else a new one, unknown to pyplot. A notebook shows it, and its `savefig` writes it.
 
     Raises
     ------
@@ -79,17 +84,33 @@ def plot(
     >>> axes.get_xlabel()
     'n (rows per class)'
 
-    The coordinates of a logarithmic axis are base-10 logarithms, so this marks an error of 1e-3:
+    The logarithmic axis is matplotlib's own, unless an error is too small for a float:
 
-    >>> line = axes.axhline(-3)
+    >>> axes.get_yscale()
+    'log'
+    >>> line = axes.axhline(0.05)
     """
-    # Every argument but the table is the `view.*` key of its name.
-    view = View.of({f"view.{name}": value for name, value in locals().items() if name != "frame"})
+    # Every other argument is the `view.*` key of its name.
+    view = View.of({f"view.{name}": value for name, value in locals().items() if name not in ("frame", "ax")})
     import pandas as pd
 
     if not isinstance(frame, pd.DataFrame):
         raise InputError(f"plot takes the data frame that salexp.run returns, not a {type(frame).__name__}")
-    return draw_parts(frame, {None: view})
+    return draw_parts(frame, {None: view}) if ax is None else _draw_on(ax, frame, view)
+
+
+def _draw_on(axes: object, frame: "pd.DataFrame", view: View) -> "Figure":
+    from salexp.plots.arrangement import arrange
+    from salexp.plots.blocks import draw_block
+    from salexp.plots.own_axes import OwnAxes
+
+    if view.width:
+        raise InputError(f"width={view.width:g} is for a new figure; ax has a size already")
+    surface = OwnAxes(axes, view.title)
+    if len(surface.axes) == 1 and view.panel is None:
+        view = replace(view, panel=())
+    draw_block(surface, arrange(frame, view))
+    return surface.finish()
 
 
 def draw_parts(frame: "pd.DataFrame", views: Views, *, incomplete: bool = False) -> "Figure":

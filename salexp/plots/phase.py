@@ -3,14 +3,16 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
 from matplotlib.patches import Patch
 
 from salexp.plots.arrangement import Arrangement
 from salexp.plots.bound_lines import BOUND_LINES, bound_label, unguaranteed
+from salexp.plots.decades import show_decades
 from salexp.plots.frames import log10_of, numbers
 from salexp.plots.marks import is_approximate, is_limit, row_marks
-from salexp.plots.scales import AxisScale, show_decades
-from salexp.plots.sheet import LEFT, RIGHT, Sheet
+from salexp.plots.scales import AxisScale
+from salexp.plots.sheet import Surface
 from salexp.plots.style import COLOURS, LineOptions, legend_line
 from salexp.plots.thresholds import THRESHOLD_LINES, threshold_label, threshold_place
 from salexp.plots.view import MEASURES
@@ -28,7 +30,7 @@ _HATCHES = {
 }
 
 
-def draw_phase(sheet: Sheet, arrangement: Arrangement, panels: dict[Axes, pd.DataFrame]) -> None:
+def draw_phase(sheet: Surface, arrangement: Arrangement, panels: dict[Axes, pd.DataFrame]) -> None:
     """Fill each panel from its rows, and add the colour bar and the legend."""
     bounds = arrangement.view.bounds
     if bounds is None:
@@ -37,22 +39,22 @@ def draw_phase(sheet: Sheet, arrangement: Arrangement, panels: dict[Axes, pd.Dat
     levels = _levels(arrangement.rows)
     least = levels[np.isfinite(levels)].min(initial=-1)
     floor = max(least, -MAX_DECADES)
+    norm = LogNorm(10.0**floor, 1)
     places: dict[str, list[float]] = {name: [] for name in arrangement.view.thresholds}
     for axes, rows in panels.items():
         grid = _PhaseGrid(axes, rows, arrangement)
-        shades = grid.fill(np.maximum(_levels(rows), floor))
-        mesh = axes.pcolormesh(*grid.edges, shades, cmap=_SHADES, vmin=floor, vmax=0, rasterized=True)
+        shades = grid.fill(10 ** np.maximum(_levels(rows), floor))
+        mesh = axes.pcolormesh(*grid.edges, shades, cmap=_SHADES, norm=norm, rasterized=True)
         for name in bounds:
             grid.draw_region(_decided(rows, name), name)
         for name, found_at in places.items():
             found_at += grid.draw_threshold(name)
         for mark, found in row_marks(rows, "error"):
-            axes.plot(grid.x[found], grid.y[found], scalex=False, scaley=False, **_small(mark, len(rows)))
+            x, y = grid.x_scale.places(grid.x[found]), grid.y_scale.places(grid.y[found])
+            axes.plot(x, y, scalex=False, scaley=False, **_small(mark, len(rows)))
 
-    bar = sheet.axes(left=LEFT, width=min(sheet.width - LEFT - RIGHT, 3), height=0.09)
-    extend = "min" if least < floor else "neither"
-    sheet.figure.colorbar(mesh, bar, orientation="horizontal", extend=extend, label=MEASURES["error"])
-    show_decades(bar.xaxis)
+    bar = sheet.colour_bar(mesh, extend="min" if least < floor else "neither", label=MEASURES["error"])
+    show_decades(bar.ax.xaxis)
     rows = pd.concat(panels.values())
     marks = [legend_line(**_small(mark)) for mark, _ in row_marks(rows, "error")]
     lines = [
@@ -99,8 +101,10 @@ def _hatch_colour(name: str) -> str:
 def _region_legend(rows: pd.DataFrame, name: str) -> Patch:
     bound = BOUND_LINES[name]
     lower = bound.side == "lower"
-    if not _decided(rows, name).any():
-        label = f"{bound_label(name, {'': rows})}; nowhere {'above' if lower else 'below'} ½"
+    if rows[bound.column].isna().all():
+        label = bound_label(name, rows)
+    elif not _decided(rows, name).any():
+        label = f"{bound.label}: nowhere {'above' if lower else 'below'} ½"
     elif name in ("rate", "printed", "stated"):  # these prove nothing
         label = f"{bound.label} {'≥' if lower else '<'} ½"
     else:
@@ -119,9 +123,10 @@ class _PhaseGrid:
         x_scale.label_axis(axes.xaxis)
         y_scale.label_axis(axes.yaxis)
         self.axes, self.x, self.y = axes, x_scale.coordinates(rows), y_scale.coordinates(rows)
-        self.rows, self.x_scale = rows, x_scale
+        self.rows, self.x_scale, self.y_scale = rows, x_scale, y_scale
         xs, ys = np.unique(self.x), np.unique(self.y)
-        self.edges = _edges(xs), _edges(ys)
+        self.edges = x_scale.places(_edges(xs)), y_scale.places(_edges(ys))
+        axes.set(xlim=self.edges[0][[0, -1]], ylim=self.edges[1][[0, -1]])
         self.row_at = np.full((len(ys), len(xs)), -1)  # each cell's place in `rows`, or -1
         for line, y in zip(self.row_at, ys, strict=True):
             own = np.flatnonzero(self.y == y)
@@ -137,9 +142,8 @@ class _PhaseGrid:
         """Join the places at which each line of cells meets a threshold, and return those in sight."""
         ys = np.unique(self.y)
         xs = [threshold_place(self.rows[self.y == y], name, self.x_scale) for y in ys]
-        self.axes.plot(xs, ys, **_threshold_options(name))
-        across, up = self.edges
-        self.axes.set(xlim=across[[0, -1]], ylim=up[[0, -1]])
+        self.axes.plot(xs, self.y_scale.places(ys), **_threshold_options(name))
+        across = self.edges[0]
         return [x for x in xs if across[0] <= x <= across[-1]]
 
     def draw_region(self, inside: np.ndarray, name: str) -> None:

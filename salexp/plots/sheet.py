@@ -6,11 +6,14 @@ the content. It also measures every tick label, which nearly triples the cost of
 
 import io
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence, Sized
+from typing import Any
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colorbar import Colorbar
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox, BboxTransformFrom
 
@@ -33,7 +36,33 @@ class NotebookFigure(Figure):
         return image.getvalue()
 
 
-class Sheet:
+class Surface(ABC):
+    """What a block is drawn on."""
+
+    @abstractmethod
+    def caption(self, text: str) -> None:
+        """Say what all the rows of the next panels share."""
+
+    @abstractmethod
+    def text(self, text: str, size: float = SMALL) -> None: ...
+
+    @abstractmethod
+    def panels(self, titles: Sequence[str], aspect: float) -> list[Axes]: ...
+
+    @abstractmethod
+    def colour_bar(self, shades: Any, **options: Any) -> Colorbar:
+        """A horizontal one. The arguments are those of `Figure.colorbar`."""
+
+    @abstractmethod
+    def legend(self, artists: Sequence[Artist]) -> None: ...
+
+    def note_selection(self, some: Sized, every: Sized, what: str) -> None:
+        """Say so if anything was left out."""
+        if len(some) < len(every):
+            self.text(f"{len(some)} of {len(every)} {what}; view.where chooses others.")
+
+
+class Sheet(Surface):
     """Each method adds something below what is there already. Use it inside `house_style`.
 
     Attributes
@@ -64,10 +93,8 @@ class Sheet:
             self.figure.text(EDGE, self.depth, text, size=size, weight=weight, va="top", transform=self.xy)
             self.depth += text_height([text]) + 0.03
 
-    def note_selection(self, some: Sized, every: Sized, what: str) -> None:
-        """Say so if anything was left out."""
-        if len(some) < len(every):
-            self.text(f"{len(some)} of {len(every)} {what}; view.where chooses others.")
+    def caption(self, text: str) -> None:
+        self.text(text)
 
     def panels(self, titles: Sequence[str], aspect: float) -> list[Axes]:
         """A grid with a panel for each title. `aspect` is a panel's height over its width."""
@@ -94,6 +121,10 @@ class Sheet:
         # Ticks may be made only when the user saves the figure, outside the house style.
         axes.tick_params(labelsize=SMALL, length=2.5, pad=2, width=0.6)
         return axes
+
+    def colour_bar(self, shades: Any, **options: Any) -> Colorbar:
+        bar = self.axes(left=LEFT, width=min(self.width - LEFT - RIGHT, 3), height=0.09)
+        return self.figure.colorbar(shades, bar, orientation="horizontal", **options)
 
     def legend(self, artists: Sequence[Artist]) -> None:
         """The artists beside their labels, in as many columns as fit."""

@@ -1,7 +1,9 @@
 """The type, colours and markers that all figures share. matplotlib's own settings are in house.mplstyle."""
 
+import colorsys
 import textwrap
 import warnings
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
@@ -9,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import matplotlib.style
+from matplotlib.colors import to_hex
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
@@ -18,7 +21,18 @@ INK = "#333333"
 THRESHOLD_GREY = "#808080"
 # Okabe and Ito's colours, dark and light in turn so that neighbours differ in greyscale too.
 COLOURS = ("#0072B2", "#E69F00", "#000000", "#56B4E9", "#D55E00", "#009E73", "#CC79A7", "#777777")
-_MARKERS = "os^DPXh*"
+MARKERS = "os^DPXh*"
+# In the order of their markers. Black and grey are left to the bounds and thresholds.
+_DECODER_COLOURS = {
+    "esd": COLOURS[0],
+    "mld": COLOURS[1],
+    "esd_sym": COLOURS[3],
+    "tree": COLOURS[5],
+    "marginal": COLOURS[4],
+    "greedy": COLOURS[6],
+    "stepwise": "#8C510A",
+    "bayes": "#5D3A9B",
+}
 
 LineOptions = dict[str, Any]  # keywords of matplotlib's Line2D
 Item = TypeVar("Item")
@@ -37,7 +51,25 @@ def house_style() -> Iterator[None]:
 
 def series_options(index: int) -> LineOptions:
     """The colour and marker of a series. No pair repeats among the first 64."""
-    return {"color": COLOURS[index % 8], "marker": _MARKERS[(index + index // 8) % 8]}
+    return {"color": COLOURS[index % 8], "marker": MARKERS[(index + index // 8) % 8]}
+
+
+def decoder_colour(name: str) -> str:
+    """The same in every plot. That of a plug-in follows from its name."""
+    hue, lightness = zlib.crc32(name.encode()).to_bytes(4)[:2]
+    return _DECODER_COLOURS.get(name) or to_hex(colorsys.hls_to_rgb(hue / 256, 0.25 + lightness / 1024, 0.7))
+
+
+def decoder_options(names: Sequence[str]) -> list[LineOptions]:
+    """For series that each show one decoder: its colour, and markers that tell them apart."""
+    own = dict(zip(_DECODER_COLOURS, MARKERS, strict=True))
+    if len(set(names)) == len(names) and own.keys() >= set(names):
+        markers = [own[name] for name in names]
+    elif len(names) <= len(MARKERS):
+        markers = list(MARKERS)
+    else:
+        markers = [MARKERS[names[:at].count(name) % len(MARKERS)] for at, name in enumerate(names)]
+    return [{"color": decoder_colour(name), "marker": markers[at]} for at, name in enumerate(names)]
 
 
 def legend_line(label: str, **options: Any) -> Line2D:

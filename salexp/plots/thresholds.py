@@ -33,7 +33,7 @@ THRESHOLD_LINES = {
 
 
 def threshold_place(rows: "pd.DataFrame", name: str, scale: "AxisScale") -> float:
-    """Where the n of one curve's rows first meets a threshold, as a coordinate; NaN if nowhere."""
+    """Where the n of one curve's rows first meets a threshold, in data coordinates; NaN if nowhere."""
     x, n = scale.coordinates(rows), numbers(rows, "n")
     needed = numbers(rows, THRESHOLD_LINES[name].column)
     if scale.categories or not np.isfinite(needed).all():
@@ -42,10 +42,10 @@ def threshold_place(rows: "pd.DataFrame", name: str, scale: "AxisScale") -> floa
         if not n.min() / MAX_STRETCH <= needed[0] <= n.max() * MAX_STRETCH:
             return np.nan
         place = needed[0] * (1 if scale.column == "n" else numbers(rows, "theta")[0] / n[0])
-        return float(np.log10(place) if scale.logarithmic else place)
+        return float(place)
     x, lead = np.sort(x), (n - needed)[x.argsort()]
     for i in np.flatnonzero((lead[:-1] > 0) != (lead[1:] > 0)):
-        return float(x[i] + (x[i + 1] - x[i]) * lead[i] / (lead[i] - lead[i + 1]))
+        return float(scale.places(x[i] + (x[i + 1] - x[i]) * lead[i] / (lead[i] - lead[i + 1])))
     return np.nan
 
 

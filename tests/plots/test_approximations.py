@@ -39,7 +39,8 @@ def test_an_approximation_has_a_band_and_no_interval(lines):
     figure = plot(lines, where="d=100", bounds="none")
     (band,) = (found for found in figure.axes[0].collections if isinstance(found, PolyCollection))
     own = lines.query("d == 100")
-    assert set(band.get_paths()[0].vertices[:, 1]) == {*np.log10(own.ci_low), *np.log10(own.ci_high)}
+    edges = np.unique(band.get_paths()[0].vertices[:, 1])
+    assert edges == pytest.approx(np.unique([own.ci_low, own.ci_high]), abs=0, rel=1e-12)
     assert all(word in words(figure) for word in ("approximate", "true lower and upper bounds"))
     assert "95%" not in words(figure)
     assert_nothing_is_clipped(figure)
@@ -47,9 +48,11 @@ def test_an_approximation_has_a_band_and_no_interval(lines):
 
 @pytest.mark.parametrize("y", ["error", "linear", "slope", "overlap"])
 def test_a_lower_bound_of_zero_does_not_stretch_the_axis(lines, y):
-    low, high = plot(lines.assign(ci_low=0.0), y=y, bounds="none").axes[0].get_ylim()
-    least, most = plot(lines, y=y, bounds="none").axes[0].get_ylim()
-    assert high - low <= 1.01 * (most - least)
+    def span(frame):
+        axes = plot(frame, y=y, bounds="none").axes[0]
+        return np.ptp(axes.yaxis.get_transform().transform(np.array(axes.get_ylim())))
+
+    assert span(lines.assign(ci_low=0.0)) <= 1.01 * span(lines)
 
 
 def test_simulated_points_lie_on_their_approximation(lines, points):
@@ -83,8 +86,8 @@ def test_thresholds_stand_at_their_n(lines):
 
 
 def test_the_transition_is_found_along_any_axis(lines):
-    (log_d,) = upright(plot(lines, x="d", where="n=40", bounds="transition").axes[0])
-    assert log_d == pytest.approx(40 * RATE / math.log(10), rel=1e-4)
+    (d,) = upright(plot(lines, x="d", where="n=40", bounds="transition").axes[0])
+    assert math.log(d) == pytest.approx(40 * RATE, rel=1e-4)
     rescaled = table(regime="rescaled", regime__theta=[2, 3, 5], d=10**9, **LAWS)
     assert upright(plot(rescaled, bounds="transition").axes[0]) == pytest.approx([1 / RATE], rel=1e-4)
     (boundary,) = plot(lines, x="n", y="d", bounds="transition").axes[0].lines

@@ -75,7 +75,7 @@ def test_curves_are_the_tables_values(sweep):
     (axes,) = plot(sweep, where="d=100").axes
     for line, decoder in zip(curves(axes), ("esd", "mld"), strict=True):
         rows = sweep[(sweep.d == 100) & (sweep.decoder == decoder)]
-        assert line.get_xydata() == pytest.approx(np.column_stack([rows.n, np.log10(rows.p_error)]))
+        assert line.get_xydata() == pytest.approx(np.column_stack([rows.n, rows.p_error]), abs=0, rel=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -121,9 +121,9 @@ def test_the_axis_reaches_below_the_smallest_float():
 def test_the_legend_says_where_a_vacuous_bound_bites(sweep):
     rows = sweep[(sweep.d == 100) & (sweep.decoder == "mld")]
     first, last = rows.n[rows.theorem3_bound < 1].min(), rows.n[rows.theorem5_bound > 0].max()
-    text = words(plot(rows, where=[f"n>{last}", f"n<{first}"]))
-    assert f"everywhere vacuous (= 1); bites from n = {first}" in text
-    assert f"everywhere vacuous (= 0); bites up to n = {last}" in text
+    text = words(plot(rows, where=[f"n>{last}", f"n<{first}"])) + " "
+    assert f"upper bound: vacuous at n < {first} " in text
+    assert f"lower bound: vacuous at n > {last} " in text
 
 
 def test_the_printed_form_is_marked_only_where_it_is_not_guaranteed(sweep):
@@ -135,7 +135,7 @@ def test_a_cell_without_errors_is_an_upper_limit():
     frame = table(method="plain", n=[60, 80], stop__max_trials=64)
     figure = plot(frame)
     (limits,) = [line for line in figure.axes[0].lines if line.get_marker() == "v"]
-    assert limits.get_ydata() == pytest.approx(np.log10(frame.ci_high))
+    assert limits.get_ydata() == pytest.approx(frame.ci_high)
     assert "upper limit" in words(figure)
 
 
@@ -164,7 +164,7 @@ def test_a_phase_diagram_hatches_the_cells_that_a_bound_decides():
             for found in plot(frame, bounds=bound).axes[0].collections
             if any(getattr(found, "hatches", []))
         ]
-        inside = region.get_paths()[0].contains_points(np.column_stack([frame.n, np.log10(frame.d)]))
+        inside = region.get_paths()[0].contains_points(np.column_stack([frame.n, frame.d]))
         assert 0 < decided.sum() < len(frame) and list(inside) == list(decided)
 
 
