@@ -109,6 +109,7 @@ def _pandas_type(dtype: Any) -> tuple[bool, Any]:
 def _other_blocks(frame: Any) -> Iterator[Block]:
     import narwhals
 
+    numbers_as_objects = (narwhals.Decimal, narwhals.Int128, narwhals.UInt128)
     positions, arrays = [], []
     for at, column in enumerate(frame.iter_columns()):
         if column.dtype in (narwhals.Categorical, narwhals.Enum):
@@ -116,11 +117,12 @@ def _other_blocks(frame: Any) -> Iterator[Block]:
             continue
         if column.dtype == narwhals.Boolean and column.null_count():
             column = column.cast(narwhals.Float64)
-        has_array = column.dtype.is_integer() or column.dtype.is_float() or column.dtype == narwhals.Boolean
-        has_array |= column.dtype in (narwhals.Date, narwhals.Datetime, narwhals.Duration)
+        has_array = column.dtype.is_numeric() and column.dtype not in numbers_as_objects
+        has_array |= column.dtype in (narwhals.Boolean, narwhals.Date, narwhals.Datetime, narwhals.Duration)
         array = column.to_numpy() if has_array else _listed(column)
         # Whole numbers with a null among them arrive as floats.
-        arrays.append(_listed(column) if column.dtype.is_integer() and _is_large(array) else array)
+        is_rounded = has_array and column.dtype.is_integer() and _is_large(array)
+        arrays.append(_listed(column) if is_rounded else array)
         positions.append(at)
     for own in _grouped(array.dtype for array in arrays).values():
         yield Block([positions[each] for each in own], np.array([arrays[each] for each in own]).T)

@@ -79,6 +79,11 @@ def test_a_given_categorical_is_cut_only_on_request():
     assert from_labelled(frame, coding=Coding(given=("age",), cut=("age",))).strata.max() == 19
 
 
+def test_numbers_that_numpy_lacks_stay_exact():
+    frame = pl.DataFrame({"a": pl.Series([2**70, 2**70 + 1, None], dtype=pl.Int128), "class": [0, 1, 1]})
+    assert from_labelled(frame).symbols[0] == (str(2**70), str(2**70 + 1), "missing")
+
+
 def test_categories_that_read_as_one_number_stay_apart():
     frame = pd.DataFrame({"icd": pd.Categorical(["250.1", "250.10", "8"] * 2), "class": [0, 1] * 3})
     assert from_labelled(frame).alphabets.tolist() == [3]
