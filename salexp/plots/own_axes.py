@@ -14,6 +14,7 @@ from salexp.plots.sheet import Surface
 from salexp.plots.style import SMALL, fit_text, legend_line
 
 _CAPTION = "salexp-caption"  # marks a title as ours, and the legend that goes with it
+_NARROW = 3.5  # inches; under it a bound's label needs smaller type to stay on one line
 _LEGEND_SYMBOL = 0.5  # inches, with the legend's margins
 
 
@@ -55,13 +56,17 @@ class OwnAxes(Surface):
 
     def finish(self) -> Figure:
         first = self.axes[0]
+        size = SMALL if self._inches >= _NARROW else SMALL - 1
         room = max(self._inches - _LEGEND_SYMBOL, 1)
-        handles, labels = self._entries, [fit_text(str(entry.get_label()), room) for entry in self._entries]
+        handles, labels = (
+            self._entries,
+            [fit_text(str(entry.get_label()), room, size) for entry in self._entries],
+        )
         if earlier := first.get_legend():
             handles = [*filter(None, earlier.legend_handles), *handles]
             labels = [*(text.get_text() for text in earlier.get_texts()), *labels]
         if handles:
-            first.legend(handles, labels, fontsize=SMALL, handlelength=2.8, loc="best")
+            first.legend(handles, labels, fontsize=size, handlelength=2.8, loc="best")
         figure = first.get_figure(root=True)
         assert figure is not None
         return figure
