@@ -1,4 +1,4 @@
-"""A user's own function as a decoder."""
+"""A user's own function, or a library's selector, as a decoder."""
 
 import operator
 import reprlib
@@ -6,24 +6,45 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from salexp._util.plugins import Plugin
+from salexp._util.targets import Target
 from salexp.decoders.base import PythonDecoder
+from salexp.decoders.costs import SearchSize, Work
+from salexp.decoders.selectors import SELECTION_VERSION, select
 from salexp.errors import PluginError
+
+
+class _Fitting(Work):
+    @property
+    def seconds(self) -> float:
+        """Between a univariate test's time and a forest's."""
+        return 0.02 + 1e-7 * self.size.rows * self.size.d
 
 
 @dataclass(frozen=True, kw_only=True)
 class PluginDecoder(PythonDecoder):
-    """Calls the plug-in, and checks its answer."""
+    """Calls or fits the plug-in, and checks its answer."""
 
     name: str
-    plugin: Plugin
+    plugin: Target
 
     @property
     def identity(self) -> list[object]:
-        return [self.plugin.name, self.plugin.digest, repr(self.plugin.settings)]
+        identity: list[object] = [self.plugin.name, self.plugin.digest, repr(self.plugin.settings)]
+        return [*identity, SELECTION_VERSION] if self.plugin.is_estimator else identity
+
+    def work(self, size: SearchSize) -> Work:
+        if not self.plugin.is_estimator:
+            return super().work(size)
+        # The rows as floats, and the selector's own copy of them.
+        return _Fitting(
+            size=size, tables=size.d, bytes_per_column=size.unpacked_column_bytes + 16 * size.rows
+        )
 
     def choose(self, x: np.ndarray, y: np.ndarray, k: int, tie_key: int) -> list[int]:
-        extras = {"rng": np.random.default_rng(tie_key)} if "rng" in self.plugin.parameters else {}
+        if self.plugin.is_estimator:
+            return select(self.plugin, x, y, k, tie_key)
+        takes_rng = any(parameter.name == "rng" for parameter in self.plugin.parameters)
+        extras = {"rng": np.random.default_rng(tie_key)} if takes_rng else {}
         # Wide integers, so that a user's arithmetic on symbols cannot overflow.
         answer = self.plugin(x.astype(np.int64), y.astype(np.int64), k, **extras)
         try:

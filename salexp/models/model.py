@@ -2,13 +2,13 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from salexp._util.parameters import show
+from salexp._util.parameters import Count, convert, show
 from salexp.errors import InputError
 from salexp.models.pilot import Pilot
 
@@ -43,6 +43,8 @@ class Node:
 @dataclass(frozen=True, eq=False)
 class Model:
     """Laws P and Q on `d` columns, of which the first `k` are salient.
+
+    As the `family` of a run it brings its own d and k. Another d changes only the number of later columns.
 
     Parameters
     ----------
@@ -273,9 +275,29 @@ def independent_model(p: np.ndarray, q: np.ndarray, noise: ArrayLike, *, d: int,
     return Model(d=d, k=k, nodes=one.nodes * k, noise=one.noise, keyed_as=keyed_as)
 
 
-def check_network(model: Model) -> None:
+def checked_copy(model: Model, d: int) -> Model:
+    """A user's model on `d` columns. It shares no array and no cache with theirs, which may be edited."""
+
+    def copied(node: Node) -> Node:
+        return Node(parents=tuple(node.parents), laws=np.array(node.laws, float))
+
+    copy = replace(
+        model,
+        d=convert("d", d, Count),
+        k=convert("k", model.k, Count),
+        nodes=tuple(map(copied, model.nodes)),
+        noise=np.array(model.noise, float),
+        redundant=model.redundant and copied(model.redundant),
+    )
+    _check_network(copy)
+    return copy
+
+
+def _check_network(model: Model) -> None:
     """Refuse a model built by hand that is no Bayesian network, or whose classes differ outside S."""
     as_law("the noise", model.noise)
+    if model.noise.ndim != 1 or not 2 <= model.alphabet <= 255:
+        raise InputError(f"the noise has shape {model.noise.shape}; it needs from 2 to 255 entries in a row")
     if not model.k <= len(model.nodes) <= model.d:
         raise InputError(f"the model has {len(model.nodes)} nodes; it needs from k={model.k} to d={model.d}")
     for column, node in enumerate(model.all_nodes):

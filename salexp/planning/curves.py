@@ -12,8 +12,9 @@ from salexp._util.parameters import show
 from salexp.decoders.base import Decoder
 from salexp.errors import InputError
 from salexp.estimators.cell import Problem
-from salexp.models.model import Model, check_network, table_model
-from salexp.planning.groups import REQUIRED, Member
+from salexp.models.model import Model, checked_copy, table_model
+from salexp.planning.groups import Member
+from salexp.planning.plugin_keys import REQUIRED
 from salexp.planning.regimes import Regime, Sizes
 from salexp.planning.schema import DEFAULT_D
 
@@ -56,9 +57,11 @@ class Curve:
 
     def sizes(self, n: int) -> Sizes:
         """What the regime makes of n."""
+        own_d = self.family.model and self.family.model.d
         # Only a model can say what its k and alphabet are.
-        probe = build(self.family, max(DEFAULT_D, 10 * (self.k or 1)), self.k)
-        return self.regime.sizes(Sizes(n=n, d=self.d or DEFAULT_D, k=probe.k, alphabet=probe.alphabet))
+        probe = build(self.family, own_d or max(DEFAULT_D, 10 * (self.k or 1)), self.k)
+        d = self.d or (probe.d if own_d else DEFAULT_D)
+        return self.regime.sizes(Sizes(n=n, d=d, k=probe.k, alphabet=probe.alphabet))
 
     def at(self, n: int) -> Point:
         if n < 1:
@@ -71,10 +74,10 @@ class Curve:
         settings = {**self.family.settings, **self.regime_member.settings, "n": n, "d": model.d, "k": model.k}
         settings |= self.regime.columns(n, model.d, model.k)
         # What a name alone does not pin down.
-        if self.family.plugin:
-            settings["family.source"] = self.family.plugin.digest
-        elif self.reads_file:
+        if self.reads_file or self.family.model:
             settings["family.source"] = "s" + model.laws_key[:15]
+        elif self.family.plugin:
+            settings["family.source"] = self.family.plugin.digest
         if self.finds_k:
             settings[FOUND_K] = AUTO
         return Point(n=n, model=model, settings=settings)
@@ -82,6 +85,8 @@ class Curve:
 
 def default_sizes(family: Member) -> list[Any]:
     """The defaults of d and k in its signature. None means that the family works that size out."""
+    if family.model:
+        return [family.model.d, family.model.k]
     defaults = [parameter.default for parameter in inspect.signature(family.function).parameters.values()]
     return [*defaults, None, None][:2]
 
@@ -94,6 +99,10 @@ def build(family: Member, d: int | None, k: int | None) -> Model:
     k = k or (1 if default_k is REQUIRED else default_k)
     if k and d and k > d:
         raise InputError(f"k={show(k)} is more than d={show(d)}")
+    if own := family.model:
+        if k != own.k:
+            raise InputError(f"family={family.name} is a Model with k={own.k}, so it cannot have k={show(k)}")
+        return checked_copy(own, d or own.d)
     model = family(d, k)
     if isinstance(model, Mapping) and model.keys() == {"p", "q", "noise"}:
         model = model["p"], model["q"], model["noise"]
@@ -103,6 +112,4 @@ def build(family: Member, d: int | None, k: int | None) -> Model:
         raise InputError(
             f"the plug-in {family.name} must return (p, q, noise), or a Model with d={d} and k={k}"
         )
-    if family.plugin:
-        check_network(model)
-    return model
+    return checked_copy(model, model.d) if family.plugin else model

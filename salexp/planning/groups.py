@@ -2,6 +2,7 @@
 
 import inspect
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -11,12 +12,13 @@ from typing import Any
 
 from salexp._util.defaults import DEFAULT_MEMBERS
 from salexp._util.keys import Key, Settings
-from salexp._util.parameters import Anythings
-from salexp._util.plugins import Plugin, find_plugin
+from salexp._util.plugins import find_target
+from salexp._util.targets import Target, written
+from salexp.decoders.selectors import check_selector
 from salexp.errors import InputError, unknown
+from salexp.models.model import Model
+from salexp.planning.plugin_keys import REQUIRED, PluginKeys, is_nested, targets_in
 from salexp.planning.values import check_count, values_of
-
-REQUIRED = inspect.Parameter.empty
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -37,31 +39,28 @@ class Member:
     group: Group
     name: str
     parameters: Settings
-    plugin: Plugin | None = None
+    plugin: Target | None = None
 
     @property
     def function(self) -> Callable[..., Any]:
-        return self.plugin.function if self.plugin else self.group.members[self.name]
+        return self.plugin.loaded if self.plugin else self.group.members[self.name]
 
     @property
-    def keywords(self) -> dict[str, Key]:
-        if self.plugin:
-            return _plugin_keywords(self.function, len(self.group.plugin_arguments))
-        return keywords_of(self.function)
+    def model(self) -> Model | None:
+        """The user's own, if this family is one."""
+        return self.function if isinstance(self.function, Model) else None
 
     @cached_property
     def entry(self) -> Settings:
         """This member as a study writes it out in full."""
-        entry = {name: str(v.resolve()) if isinstance(v, Path) else v for name, v in self.parameters.items()}
-        if self.plugin:
-            entry["_target_"] = f"{self.plugin.path}:{self.plugin.name}"
-        return {"name": self.name, **entry}
+        own = self.plugin.entry if self.plugin else {key: written(v) for key, v in self.parameters.items()}
+        return {"name": self.name, **own}
 
     @cached_property
     def settings(self) -> Settings:
         """The same as dotted keys."""
-        group = self.group.name
-        return {group if key == "name" else f"{group}.{key}": value for key, value in self.entry.items()}
+        dotted = _dotted(self.entry, self.group.name)
+        return {self.group.name: dotted.pop(f"{self.group.name}.name"), **dotted}
 
     def __call__(self, *arguments: Any) -> Any:
         return self.plugin(*arguments) if self.plugin else self.function(*arguments, **self.parameters)
@@ -74,14 +73,11 @@ def keywords_of(function: Callable[..., Any]) -> dict[str, Key]:
     return {p.name: Key(p.annotation, p.default) for p in parameters if p.kind is p.KEYWORD_ONLY}
 
 
-@cache
-def _plugin_keywords(function: Callable[..., Any], passed: int) -> dict[str, Key]:
-    """A user's function is trusted with its own types; only a default says whether a list is one value."""
-    return {
-        p.name: Key(Anythings if isinstance(p.default, list | tuple) else Any, p.default)
-        for p in list(inspect.signature(function).parameters.values())[passed:]
-        if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD) and p.name != "rng"
-    }
+def _dotted(entry: Settings, prefix: str) -> Settings:
+    dotted: Settings = {}
+    for name, value in entry.items():
+        dotted |= _dotted(value, f"{prefix}.{name}") if is_nested(value) else {f"{prefix}.{name}": value}
+    return dotted
 
 
 def check_keys(settings: Settings, keys: Iterable[str], groups: Sequence[Group] = ()) -> None:
@@ -100,10 +96,19 @@ def check_keys(settings: Settings, keys: Iterable[str], groups: Sequence[Group] 
 
 
 def entries_in(given: Any) -> list[Any]:
-    """The names, or members written out in full, in a group's value."""
+    """The names, targets, objects or members written out in full in a group's value."""
     if isinstance(given, str):
         return [name.strip() for name in given.split(",")]
     return list(given) if isinstance(given, list | tuple) else [given]
+
+
+def is_target(group: Group, entry: Any) -> bool:
+    """Whether an entry is a plug-in's address, such as `mine.py:pick` or `mine.pick`, or the object."""
+    if not group.plugin_arguments:
+        return False
+    if isinstance(entry, str):
+        return entry not in group.members and (":" in entry or "." in entry)
+    return callable(entry) or hasattr(entry, "fit") or isinstance(entry, Model | Path)
 
 
 def members_of(group: Group, settings: Settings, folders: tuple[Path, ...] = ()) -> list[Member]:
@@ -111,58 +116,116 @@ def members_of(group: Group, settings: Settings, folders: tuple[Path, ...] = ())
     prefix = f"{group.name}."
     shared = {key.removeprefix(prefix): value for key, value in settings.items() if key.startswith(prefix)}
     target = shared.pop("_target_", None) if group.plugin_arguments else None
-    entries = entries_in(settings.get(group.name, {} if target else group.default))
+    entries = entries_in(settings.get(group.name, group.default if target is None else {}))
     if not entries:
         raise InputError(f"{group.name}=[] has no values")
-    named = [_member(group, entry, target, folders) for entry in entries]
-    _check_parameters(shared, named)
-    return [variant for member in named for variant in _variants(member, shared)]
+    members: list[Member] = []
+    known: dict[str, None] = {}
+    for name, targets, own in (_parsed(group, entry, target) for entry in entries):
+        keys = PluginKeys(folders=(*folders, Path.cwd()))
+        if targets:
+            found = _plugins(group, name, targets, own | shared, keys)
+        else:
+            keys.known = dict.fromkeys(prefix + key for key in keywords_of(group.members[name]))
+            _check_parameters(group, own, [name], keys.known)
+            found = _built_ins(group, name, own | shared)
+        _check_parameters(group, own, [member.name or _label(member) for member in found], keys.known)
+        members += found
+        known |= keys.known
+    members = _labelled(members)
+    _check_parameters(group, shared, [member.name for member in members], known)
+    return members
 
 
-def _member(group: Group, entry: Any, shared_target: str | None, folders: tuple[Path, ...]) -> Member:
-    parameters = dict(entry) if isinstance(entry, Mapping) else {"name": entry}
-    name, plugin = parameters.pop("name", None), None
+def _parsed(group: Group, entry: Any, shared_target: Any) -> tuple[Any, list[Any], Settings]:
+    """An entry's name, its targets if it is no built-in, and its own parameters."""
+    own = dict(entry) if isinstance(entry, Mapping) else {"name": entry}
+    name = own.pop("name", None)
     is_built_in = isinstance(name, str) and name in group.members
-    if group.plugin_arguments and (target := parameters.pop("_target_", shared_target)):
-        if is_built_in and not (isinstance(entry, Mapping) and "_target_" in entry):
-            raise InputError(
-                f"{group.name}={name} is a built-in, but {group.name}._target_={target} names a plug-in. "
-                f"Give one, or list both in a study: `{group.name}: [{name}, {{_target_: {target}}}]`"
-            )
-        plugin = find_plugin(str(target), (*folders, Path.cwd()))
-        # A plug-in's rows never carry a built-in's name.
-        labels = (name, plugin.name, f"{Path(plugin.path).stem}.{plugin.name}")
-        name = next(str(label) for label in labels if label and str(label) not in group.members)
-    elif not is_built_in:
-        raise unknown(group.name, name, group.members)
-    member = Member(group=group, name=name, parameters=parameters, plugin=plugin)
-    _check_parameters(parameters, [member])
-    return member
+    target = own.pop("_target_", shared_target) if group.plugin_arguments else None
+    if target is None and is_target(group, name):
+        return None, [name], own
+    if target is None:
+        if not is_built_in:
+            raise unknown(group.name, name, group.members)
+        return name, [], own
+    # Beside a target, a name with a dot is only a label, as `mine.mld` is.
+    is_plugin = is_target(group, name) and (not isinstance(name, str) or ":" in name)
+    if (is_built_in or is_plugin) and not is_nested(entry):
+        raise InputError(
+            f"{group.name}={name} is a {'built-in' if is_built_in else 'plug-in'}, but "
+            f"{group.name}._target_={target} names a plug-in. "
+            f"Give one, or list both: {group.name}={name},{target}"
+        )
+    # A plug-in's rows never carry a built-in's name.
+    return None if is_built_in else name, targets_in(f"{group.name}._target_", target), own
 
 
-def _check_parameters(names: Iterable[str], members: list[Member]) -> None:
-    group = members[0].group.name
-    for name in names:
-        if not any(name in member.keywords for member in members):
-            choices = dict.fromkeys(f"{group}.{key}" for member in members for key in member.keywords)
-            raise unknown(f"key for {group}={','.join(m.name for m in members)}:", f"{group}.{name}", choices)
+def _check_parameters(group: Group, names: Iterable[str], members: list[str], known: Iterable[str]) -> None:
+    for key in (f"{group.name}.{name}" for name in names):
+        if key not in known:
+            raise unknown(f"key for {group.name}={','.join(dict.fromkeys(members))}:", key, known)
 
 
-def _variants(member: Member, shared: Settings) -> list[Member]:
+def _built_ins(group: Group, name: str, given: Settings) -> list[Member]:
     """The member with each combination of its parameters' values."""
-    group, axes = member.group.name, {}
-    for name, (annotation, default) in member.keywords.items():
-        value = shared.get(name, member.parameters.get(name, default))
-        if value is REQUIRED:
-            raise InputError(f"{group}={member.name} needs {group}.{name}")
-        if not (member.plugin and value is default):
-            axes[name] = values_of(f"{group}.{name}", value, annotation)
-        elif default is None or isinstance(default, int | float | str):
-            axes[name] = [default]
-    check_count(f"{group}={member.name}", math.prod(map(len, axes.values())), "variants")
-    variants = []
-    for values in product(*axes.values()):
-        chosen = dict(zip(axes, values, strict=True))
-        plugin = replace(member.plugin, settings=tuple(chosen.items())) if member.plugin else None
-        variants.append(replace(member, parameters=chosen, plugin=plugin))
-    return variants
+    axes = {}
+    for key, (annotation, default) in keywords_of(group.members[name]).items():
+        if (value := given.get(key, default)) is REQUIRED:
+            raise InputError(f"{group.name}={name} needs {group.name}.{key}")
+        axes[key] = values_of(f"{group.name}.{key}", value, annotation)
+    check_count(f"{group.name}={name}", math.prod(map(len, axes.values())), "variants")
+    combinations = (dict(zip(axes, values, strict=True)) for values in product(*axes.values()))
+    return [Member(group=group, name=name, parameters=parameters) for parameters in combinations]
+
+
+def _plugins(group: Group, name: Any, targets: list[Any], given: Settings, keys: PluginKeys) -> list[Member]:
+    """The same for a plug-in. Those that the user has not named have an empty name."""
+    plugins = []
+    for target in (find_target(target, keys.folders) for target in targets):
+        is_own_kind = isinstance(target.loaded, Model) if group.name == "family" else target.is_estimator
+        if not is_own_kind and (target.is_estimator or not callable(target.loaded)):
+            kind = "a salexp.Model" if group.name == "family" else "a scikit-learn selector"
+            raise InputError(f"{group.name}={target.name} is neither a function nor {kind}")
+        plugins += keys.variants(group.name, target, given, len(group.plugin_arguments))
+    for plugin in plugins:
+        if plugin.is_estimator:
+            check_selector(plugin)
+    members = [Member(group=group, name="", parameters=dict(own.settings), plugin=own) for own in plugins]
+    if not name:
+        return members
+    is_one = len(set(map(_label, members))) == 1
+    return [replace(member, name=str(name) if is_one else f"{name}_{_label(member)}") for member in members]
+
+
+def _label(member: Member) -> str:
+    """A plug-in's own name, and those of the targets in it."""
+
+    def names(target: Target) -> list[str]:
+        return [target.name, *(name for argument in target.arguments for name in names(argument.target))]
+
+    if not member.plugin:
+        return member.name
+    label = "_".join(names(member.plugin))
+    home = Path(member.plugin.path).stem.strip("<>")
+    return f"{home}.{label}" if label in member.group.members else label
+
+
+def _labelled(members: list[Member]) -> list[Member]:
+    """Name the plug-ins that have no name. Different ones that would share a name are numbered in order."""
+    digests: dict[str, dict[str, int]] = defaultdict(dict)
+    for member in members:
+        if member.plugin and not member.name:
+            alike = digests[_label(member)]
+            alike.setdefault(member.plugin.digest, len(alike) + 1)
+
+    def named(member: Member) -> Member:
+        if member.name or not member.plugin:
+            return member
+        label, digest = _label(member), member.plugin.digest
+        number = f"_{digests[label][digest]}" if len(digests[label]) > 1 else ""
+        # Lambdas differ in name even between runs, whose tables may be joined.
+        mark = f"_{digest[1:7]}" if "lambda" in label.split("_") else ""
+        return replace(member, name=label + number + mark)
+
+    return [named(member) for member in members]

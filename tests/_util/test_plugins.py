@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import salexp
+from salexp.planning.sweep import cells_of
 
 KEYS = "n=10 d=5 stop.max_trials=200 jobs=1"
 GOOD, BAD = (
@@ -102,3 +103,30 @@ def test_rows_of_a_plug_in_never_carry_the_name_of_a_built_in(shell):
     ]
     frame = salexp.run(decoder=decoders, n=5, d=3, stop={"max_trials": 5}, jobs=1)
     assert frame.decoder.tolist() == ["mine.mld", "pick", "x"]
+
+
+def test_built_ins_and_plug_ins_mix_in_one_list(shell):
+    laws = "def laws(d, k): return [0.9, 0.1], [0.1, 0.9], [0.5, 0.5]"
+    write({"mine.py": f"{GOOD}\n{PICK}\n{laws}", "mes idées/mine.py": f"{BAD}\n{PICK}"})
+    keys = {"family": "table,mine.laws", "decoder": "mld,mine.py:pick,mes idées/mine.py:pick"}
+    table = shell.table(f"{KEYS} stop.max_trials=20", *(f"{key}={value}" for key, value in keys.items()))
+    assert table.family.tolist() == ["laws"] * 3 + ["table"] * 3
+    errors = table.groupby("decoder").p_error.mean().round().to_dict()
+    assert errors == {"mld": 0, "pick_1": 0, "pick_2": 1}
+    assert {cell.key for cell in cells_of(keys | {"n": 10, "d": 5})} == set(table.cell)
+
+
+@pytest.mark.parametrize("target", ["kit.pick", "kit.rules.pick", "kit/rules.py:pick"])
+def test_a_package_of_the_user_may_have_relative_imports(shell, target):
+    write({"kit/__init__.py": "from .rules import pick", "kit/rules.py": f"from .aid import best\n{PICK}"})
+    for text, column in ((GOOD, 1), (BAD, 0)):
+        write({"kit/aid.py": text})
+        assert salexp.decode([[0, 1], [1, 1]], [[0, 0], [1, 0]], 1, target).subset == (column,)
+
+
+def test_a_library_is_imported_and_its_function_keeps_its_key(shell, monkeypatch):
+    write({"site-packages/shelf.py": f"import json, numpy, salexp\n{GOOD}\n{PICK}"})
+    monkeypatch.syspath_prepend("site-packages")
+    (cell,) = cells_of({"decoder": "shelf.pick", "n": 10, "d": 5})
+    assert cell.decoder.plugin.loaded is sys.modules.pop("shelf").pick
+    assert cell.key == "c02aa6a422069d619209b33e"
