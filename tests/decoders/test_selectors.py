@@ -1,5 +1,6 @@
 """scikit-learn's selectors as decoders."""
 
+import re
 import shlex
 import warnings
 from pathlib import Path
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sklearn
+import yaml
 from sklearn import feature_selection as selection
 from sklearn.base import BaseEstimator
 from sklearn.decomposition import PCA
@@ -19,6 +21,7 @@ from sklearn.tree import ExtraTreeClassifier
 from threadpoolctl import threadpool_info
 
 import salexp
+from salexp._util.resources import shipped
 from salexp.planning.sweep import cells_of
 
 LASSO = {"_target_": "sklearn.linear_model.Lasso", "alpha": 0.01}
@@ -197,3 +200,12 @@ def test_without_k_a_selector_does_not_fall_back_on_its_default_count():
     with pytest.raises(salexp.InputError, match="SelectKBest must be told k"):
         salexp.decode(X, Y, decoder=selection.SelectKBest())
     assert salexp.decode(X, Y, decoder=selection.SelectFwe()).subset == (1, 4)
+
+
+def test_the_documented_comparison_gives_its_table():
+    page = (shipped("docs") / "plugins.md").read_text("utf-8")
+    study = yaml.safe_load(re.search(r"# rivals.yaml\n(.*?)```", page, re.DOTALL)[1])
+    mld, lasso, forest, _ = study["decoder"]
+    assert chosen(forest | {"estimator": forest["estimator"] | {"n_estimators": 10}}) == [1, 4]
+    for row in salexp.run(study, decoder=[mld, lasso], n=30, jobs=1, bounds=False).itertuples():
+        assert f"| `{row.decoder}` | {row.p_error:.2f} ({row.ci_low:.2f}–{row.ci_high:.2f}) |" in page
