@@ -4,6 +4,7 @@ import importlib
 import pickle
 import sys
 import threading
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -13,7 +14,6 @@ import pandas as pd
 import pytest
 
 import salexp
-from salexp.api.theory import theory
 from salexp.planning.sweep import cells_of
 
 SMALL = {"n": 10, "d": 5, "stop": {"max_trials": 40}, "jobs": 1, "plot": False}
@@ -166,8 +166,10 @@ def test_a_model_or_a_function_is_the_family_that_has_its_laws():
     )
     for regime, d in (("rescaled", {"d": 7}), ("polynomial", {})):
         assert keys(model, regime=regime) == keys(table, regime=regime, **d)
-    own, built_in = theory({"family": [model, table], "d": 7, "n": 9})
-    assert own.report == built_in.report and own.names["family"] == "Model"
+    cells = cells_of(
+        {"family": [model, "parity", replace(model, noise=[0.4, 0.6])], "decoder": "mld", "n": 9}
+    )
+    assert [cell.settings["family"] for cell in cells] == ["Model_1", "parity", "Model_2"]
 
 
 def test_a_model_is_checked_and_read_afresh():
