@@ -5,6 +5,7 @@ from .api.decode import decode as decode
 from .api.figures import figures as figures
 from .api.load import load as load
 from .api.merge import merge as merge
+from .api.plot import plot as plot
 from .api.replay import replay as replay
 from .api.run import run as run
 from .api.sample import Sample as Sample
@@ -18,4 +19,3 @@ from .errors import RunError as RunError
 from .models.model import Model as Model
 from .models.model import Node as Node
 from .models.model import table_model as table_model
-from .plots.drawing import plot as plot

@@ -19,7 +19,7 @@ def test_a_decoder_and_a_method_each_take_one_file_and_one_line(tmp_path):
     for line, name in re.findall(r"the line `(.*?)` to `(.*?)`", page):
         registry = tmp_path / "salexp" / name
         registry.write_text(registry.read_text().replace(",\n)", f",\n{line}\n)", 1))
-    (tmp_path / "configs/decoder/mean_gap.yaml").write_text("power: 1.0\n")
+    (tmp_path / "configs/decoder/mean_gap.yaml").write_text("name: mean_gap\npower: 1.0\n")
 
     keys = "decoder=mean_gap decoder.power=1,2 method=few_trials n=1,30 d=20 jobs=1 out=out"
     subprocess.run([sys.executable, "-m", "salexp", "run", *keys.split()], cwd=tmp_path, check=True)

@@ -85,7 +85,7 @@ def merge_folders(settings: Settings) -> Results:
     if studies and config is None:
         notices.info("no one study gives this table, so it has no config.yaml")
     table = write_results(out, frame, config)
-    plots = save_plot(frame, flatten(study or {}), out, table) if options["plot"] else []
+    plots = save_plot(frame, flatten(study or {}), out, table).files if options["plot"] else []
     return Results(frame=frame, files=[out / TABLE, *plots])
 
 

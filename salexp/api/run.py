@@ -48,9 +48,9 @@ def run(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> "pd.DataFr
     **keys
         More keys, of which these are the commonest. A list or a range sweeps.
 
-        family : str or dict, default "table"
+        family : str, dict, Model or function, default "table"
             The two laws, by name or as ``{"name": "parity", "delta": 0.3}``.
-        decoder : str or dict, default ["esd", "mld"]
+        decoder : str, dict, function or scikit-learn selector, default ["esd", "mld"]
         n, d, k : int
             Rows in each class, columns and salient columns. With no n, a range over which the error falls.
         method : {"plain", "exact", "importance", "conditional"}
@@ -116,7 +116,7 @@ def run_study(settings: Settings, folders: tuple[Path, ...] = (), command: str =
             notices.warning(advice.format(count=count))
     if not out:
         return Results(frame=frame, files=[])
-    plots = save_plot(frame, settings, out, table) if config["plot"] else []
+    plots = save_plot(frame, settings, out, table).files if config["plot"] else []
     return Results(frame=frame, files=[out / TABLE, *plots])
 
 

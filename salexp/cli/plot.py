@@ -8,5 +8,5 @@ from salexp.cli.arguments import settings_for
 
 
 def main(arguments: list[str]) -> None:
-    for path in replot(settings_for(VERB, arguments).settings):
+    for path in replot(settings_for(VERB, arguments).settings).files:
         print(path)

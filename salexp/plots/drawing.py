@@ -1,7 +1,7 @@
 """Table in, figure out. pandas and matplotlib are loaded only when they are needed."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -10,7 +10,6 @@ from salexp.plots.view import MEASURES, View
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from salexp.plots.arrangement import Arrangement
@@ -21,85 +20,8 @@ MAX_PARTS = 8
 Views = Mapping[str | None, View]  # by part; a study without parts has its view under None
 
 
-def plot(
-    frame: "pd.DataFrame",
-    *,
-    x: str | None = None,
-    y: str | None = None,
-    hue: str | Sequence[str] | None = None,
-    panel: str | Sequence[str] | None = None,
-    where: str | Sequence[str] | Mapping[str, object] | None = None,
-    bounds: str | Sequence[str] | None = None,
-    width: float | None = None,
-    kind: str = "auto",
-    title: str | None = None,
-    ax: "Axes | Sequence[Axes] | None" = None,
-) -> "Figure":
-    """Draw error rates against whatever was swept, beside the bounds.
-
-    Parameters
-    ----------
-    frame : DataFrame
-        From `salexp.run`, or read from a results.csv.
-    x : str, optional
-        The key on the horizontal axis; by default n, or else the most swept number.
-    y : {"error", "linear", "slope", "overlap"} or str, optional
-        The error probability on a logarithmic or a linear axis, −(1/n)·ln p beside the exponent, or the
-        mean overlap. A swept key, such as "d", gives a phase diagram.
-    hue, panel : str or list of str, optional
-        The keys that tell curves apart, and those that make panels. Any other key that varies is added to
-        one of them, so rows that differ in a parameter are never joined.
-    where : str, list of str or dict, optional
-        The rows to keep, as in ``"decoder=mld,n>=50"`` or ``{"d": [10, 100]}``.
-    bounds : str or list of str, optional
-        Any of "theorem3", "upper", "rate", "theorem5", "lower", "printed" and "stated", and the thresholds
-        "transition" and "g2"; or "all" or "none". By default curves show both theorems, and the printed form
-        where it is positive.
-    width : float, optional
-        In inches, from 2 to 40; by default 4.6, or 7.2 with panels. The type keeps its size.
-    kind : {"auto", "curves", "phase"}
-        "auto" draws a phase diagram when two numbers each take five values or more.
-    title : str, optional
-        A heading above the plot.
-    ax : Axes or sequence of Axes, optional
-        Your own axes to draw on, beside whatever they hold. One takes all the curves; several take a panel
-        each. The legend goes inside the first.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
-        That of `ax`, or else a new one, unknown to pyplot. A notebook shows it, and its `savefig` writes it.
-
-    Raises
-    ------
-    InputError
-        If an argument is not among its choices, which the message lists.
-
-    Examples
-    --------
-    >>> import salexp
-    >>> frame = salexp.run(method="exact", decoder="mld", n=[5, 10, 15], d=[10, 100])
-    >>> figure = salexp.plot(frame, where={"d": 100}, bounds="theorem3", width=3.4)
-    >>> axes = figure.axes[0]
-    >>> axes.get_xlabel()
-    'n (rows per class)'
-
-    The logarithmic axis is matplotlib's own, unless an error is too small for a float:
-
-    >>> axes.get_yscale()
-    'log'
-    >>> line = axes.axhline(0.05)
-    """
-    # Every other argument is the `view.*` key of its name.
-    view = View.of({f"view.{name}": value for name, value in locals().items() if name not in ("frame", "ax")})
-    import pandas as pd
-
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"plot takes the data frame that salexp.run returns, not a {type(frame).__name__}")
-    return draw_parts(frame, {None: view}) if ax is None else _draw_on(ax, frame, view)
-
-
-def _draw_on(axes: object, frame: "pd.DataFrame", view: View) -> "Figure":
+def draw_on(axes: object, frame: "pd.DataFrame", view: View) -> "Figure":
+    """Draw on the user's own axes."""
     from salexp.plots.arrangement import arrange
     from salexp.plots.blocks import draw_block
     from salexp.plots.own_axes import OwnAxes

@@ -8,7 +8,7 @@ import pytest
 from matplotlib.collections import PolyCollection
 
 import salexp
-from salexp.plots.drawing import plot
+from salexp import plot
 from tests.plots.test_drawing import arranged, assert_nothing_is_clipped, table, words
 
 LAWS = {"family__p": [0.8, 0.2], "family__q": [0.3, 0.7]}

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
+from salexp import plot
 from salexp.api import plot as plot_verb
 from salexp.errors import InputError
-from salexp.plots.drawing import plot
 from tests.plots.test_drawing import curves, table, words
 
 

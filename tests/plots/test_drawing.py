@@ -10,12 +10,13 @@ import pytest
 from matplotlib.text import Text
 
 import salexp
+from salexp import plot
 from salexp.cli.main import call
 from salexp.errors import InputError
 from salexp.plots import drawing
 from salexp.plots.arrangement import arrange
 from salexp.plots.contingency import contingency_figure
-from salexp.plots.drawing import check_views, draw_parts, plot, render
+from salexp.plots.drawing import check_views, draw_parts, render
 from salexp.plots.view import View
 from salexp.storage.columns import NAMES
 
