@@ -12,33 +12,34 @@ from numba.core.dispatcher import Dispatcher
 from numba.extending import overload
 
 from salexp.kernels.cache import KernelCache
+from salexp.kernels.steps import StepCompiler
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
-OPTIONS = {"_nrt": False, "error_model": "numpy"}
-_INTERNAL = {**OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_COMMON = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+OPTIONS = {**_COMMON, "no_cpython_wrapper": True, "pipeline_class": StepCompiler}  # for all but kernels
 
 
 def kernel(function: Callable[..., object]) -> Dispatcher:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    dispatcher = njit(nogil=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+    dispatcher = njit(nogil=True, **_COMMON)(function)
     dispatcher._cache = KernelCache(function)
     return dispatcher
 
 
 def step(function: Callable[..., object]) -> Dispatcher:
     """Compile a function that only kernels call."""
-    return njit(**_INTERNAL)(function)
+    return njit(**OPTIONS)(function)
 
 
 def inline(function: Callable[..., object]) -> Dispatcher:
     """Like `step`, for one that must melt into its caller's loop."""
-    return njit(forceinline=True, **_INTERNAL)(function)
+    return njit(forceinline=True, **OPTIONS)(function)
 
 
 def spliced(function: Callable[..., object]) -> Dispatcher:
     """For a named part of a larger function. It is compiled only as part of that, which is often quicker."""
-    return njit(inline="always", **_INTERNAL)(function)
+    return njit(inline="always", **OPTIONS)(function)
 
 
 def method(function: _Function) -> _Function:
@@ -50,5 +51,5 @@ def method(function: _Function) -> _Function:
     def of_type(record: types.BaseNamedTuple, *arguments: types.Type) -> Callable[..., object]:
         return getattr(record.instance_class, function.__name__)
 
-    overload(function, jit_options={**_INTERNAL, "forceinline": True}, strict=False)(of_type)
+    overload(function, jit_options={**OPTIONS, "forceinline": True}, strict=False)(of_type)
     return function
