@@ -1,5 +1,6 @@
 """The `salexp` command: picks the verb, and turns errors into messages and exit statuses."""
 
+import gc
 import importlib
 import logging
 import os
@@ -40,6 +41,8 @@ HELP = ("-h", "--help", "help")
 def main() -> None:
     # salexp spreads its own work over `jobs`; BLAS threads on top of that only get in the way.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # At its usual pace the collector would spend a third of a short command walking through the libraries.
+    gc.set_threshold(50_000)
     # Output that is sent to a file would otherwise take the system's encoding, which may lack η or ≤.
     sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, interrupt)
@@ -52,6 +55,7 @@ def main() -> None:
         # Threads may be deep in a computation; waiting for them would make Ctrl-C slow.
         sys.stderr.flush()
         os._exit(status)
+    gc.freeze()  # or Python walks through them all again as it ends
     sys.exit(status)
 
 
