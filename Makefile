@@ -1,17 +1,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test bench
+# The tests start many processes, and each would compile its imports again. With bytecode kept as it is
+# needed, pip can leave out that of the many modules that are never imported.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run test lint pytest bench
 
 run: .venv/installed
 	$(BIN)/salexp run $(ARGS)
 
 test: .venv/installed-dev
+	$(MAKE) --no-print-directory --jobs=2 lint pytest
+
+lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q -n auto
+
+pytest: .venv/installed-dev
+	$(BIN)/pytest -q -n auto --dist loadfile --no-loadscope-reorder
 
 bench: .venv/installed-dev
 	$(BIN)/python -m experiments.benchmarks $(ARGS)
@@ -24,5 +33,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --no-compile --editable '.[dev]'
 	touch $@ .venv/installed
