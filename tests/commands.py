@@ -32,7 +32,7 @@ class Shell:
         return pd.read_csv(f"{out}/results.csv")
 
 
-def start(line, **options):
+def start(line, program=SALEXP, **options):
     """A real process, in a session of its own so that it and its workers can be signalled and found."""
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-    return subprocess.Popen([*SALEXP, *line.split()], text=True, start_new_session=True, **pipes, **options)
+    return subprocess.Popen([*program, *line.split()], text=True, start_new_session=True, **pipes, **options)

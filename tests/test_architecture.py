@@ -8,11 +8,17 @@ import sys
 import pandas as pd
 
 from salexp._util.resources import PACKAGE, shipped
+from salexp.kernels import cache
 
 
-def test_a_decoder_and_a_method_each_take_one_file_and_one_line(tmp_path):
+def test_a_decoder_and_a_method_each_take_one_file_and_one_line(tmp_path, monkeypatch):
     for folder in (PACKAGE, shipped("configs")):
         shutil.copytree(folder, tmp_path / folder.name, ignore=shutil.ignore_patterns("__pycache__"))
+    # A kernel's file is named by its sources, so the copy can use whatever has been compiled.
+    compiled = cache.cache_folders()[0]
+    monkeypatch.setattr(cache, "PACKAGE", tmp_path / "salexp")
+    if compiled.is_dir():
+        shutil.copytree(compiled, cache.cache_folders()[0], ignore=shutil.ignore_patterns(".*"))
     page = (shipped("docs") / "architecture.md").read_text("utf-8")
     for name, text in re.findall(r"```python\n# (\S+)\n(.*?)```", page, re.DOTALL):
         (tmp_path / name).write_text(text)

@@ -4,7 +4,7 @@ It searches over the square roots of the laws themselves, so that it can reach e
 and with gradients by complex steps.
 """
 
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import combinations
 
 import numpy as np
@@ -51,6 +51,12 @@ def _score(laws, decoder):
     return _divergence(p, q) + (_divergence(q, p) if decoder == "esd_sym" else 0)
 
 
+def _remembered(function):
+    """SLSQP asks for the cost and for the constraint at each point, and one call gives both."""
+    last = lru_cache(1)(lambda point: function(np.frombuffer(point)))
+    return lambda x: last(x.tobytes())
+
+
 def _local_minimum(salient, blank, decoder, rng):
     def cost_and_lead(points):
         masses = points.reshape(-1, 2, *salient.shape) ** 2 + 1e-40
@@ -60,6 +66,11 @@ def _local_minimum(salient, blank, decoder, rng):
         cost = (_divergence(own, salient) + _divergence(rival, shared * blank)).sum(axis=1)
         return np.array([cost, _score(rival, decoder) - _score(own, decoder)])
 
+    @_remembered
+    def values(x):
+        return cost_and_lead(x)[:, 0]
+
+    @_remembered
     def slopes(x):
         return cost_and_lead(x + 1j * STEP * np.eye(len(x))).imag / STEP
 
@@ -71,12 +82,12 @@ def _local_minimum(salient, blank, decoder, rng):
     rival *= np.where(emptied & (emptied_class == np.arange(2)[:, None, None]), 1e-3, 1)
     with np.errstate(all="ignore"):
         end = minimize(
-            lambda x: cost_and_lead(x)[0, 0],
+            lambda x: values(x)[0],
             np.sqrt([own, rival / rival.sum(axis=2, keepdims=True)]).ravel(),
             jac=lambda x: slopes(x)[0],
             method="SLSQP",
-            constraints={"type": "ineq", "fun": lambda x: cost_and_lead(x)[1], "jac": lambda x: slopes(x)[1]},
+            constraints={"type": "ineq", "fun": lambda x: values(x)[1], "jac": lambda x: slopes(x)[1]},
             options={"ftol": 1e-11, "maxiter": 100},
         )
-        cost, lead = cost_and_lead(end.x)[:, 0]
+        cost, lead = values(end.x)
     return cost if lead > -1e-10 else np.inf

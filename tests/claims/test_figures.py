@@ -7,6 +7,7 @@ import shutil
 import pandas as pd
 import pytest
 import yaml
+from matplotlib.figure import Figure
 
 from salexp._util.resources import shipped
 from salexp.claims import drawing, tables
@@ -35,7 +36,6 @@ def folder(tmp_path_factory):
 
 
 def test_every_claim_comes_out_as_stated_and_one_can_be_redone_alone(folder, tmp_path):
-    # One test, so that parallel workers do not each build the folder.
     page = (folder / "README.md").read_text()
     assert "Lemma 1" in page and str(folder) not in page
     assert {path.stem for path in shipped("experiments").glob("*.yaml")} == set(CLAIMS)
@@ -48,6 +48,12 @@ def test_every_claim_comes_out_as_stated_and_one_can_be_redone_alone(folder, tmp
     assert figures(tmp_path, "only=figure1", "jobs=2") == 0
     for name in ("README.md", "figures/figure1.csv"):
         assert (tmp_path / name).read_text() == (folder / name).read_text()
+
+
+@pytest.fixture
+def unsaved(monkeypatch):
+    """Figures are laid out but not encoded. The test above encodes every one."""
+    monkeypatch.setattr(Figure, "savefig", lambda figure, *_, **__: figure.draw_without_rendering())
 
 
 def with_bound(monkeypatch, column, value):
@@ -68,6 +74,7 @@ def with_bound(monkeypatch, column, value):
         ("theorem5", "transition_n", 130.0, 2, "fails"),
     ],
 )
+@pytest.mark.usefixtures("unsaved")
 def test_a_broken_bound_is_caught(tmp_path, monkeypatch, name, column, value, check, outcome):
     with_bound(monkeypatch, column, value)
     assert figures(tmp_path, f"only={name}") == 1
@@ -75,6 +82,7 @@ def test_a_broken_bound_is_caught(tmp_path, monkeypatch, name, column, value, ch
     assert "NOT AS STATED" in (tmp_path / "README.md").read_text()
 
 
+@pytest.mark.usefixtures("unsaved")
 def test_a_decoder_that_wastes_rows_is_caught(tmp_path, monkeypatch):
     true_error = exact.exact_log_error
     monkeypatch.setattr(exact, "exact_log_error", lambda model, n, name, *_: true_error(model, n // 2, name))
@@ -82,11 +90,13 @@ def test_a_decoder_that_wastes_rows_is_caught(tmp_path, monkeypatch):
     assert outcomes(tmp_path, "theorem3") == ["fails", "holds", "fails", "holds"]
 
 
+@pytest.mark.usefixtures("unsaved")
 def test_a_decoder_that_ignores_the_tree_is_caught(tmp_path):
     assert figures(tmp_path, "only=proposition8", "decoder=marginal", "stop.max_trials=200") == 1
     assert outcomes(tmp_path, "proposition8") == ["fails", "vacuous", "vacuous"]
 
 
+@pytest.mark.usefixtures("unsaved")
 def test_decoders_that_never_agree_are_caught(tmp_path, monkeypatch):
     monkeypatch.setattr(
         trials, "redraw", lambda cell, *_: trials.Trial(None, None, (), (cell.decoder.name,), 0)
@@ -96,6 +106,7 @@ def test_decoders_that_never_agree_are_caught(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(("name", "checks"), [("corollary6", [0, 1]), ("corollary7", [1, 3])])
+@pytest.mark.usefixtures("unsaved")
 def test_a_converse_would_be_seen_to_hold(tmp_path, monkeypatch, name, checks):
     for function in ("exact_log_error", "log_error_among_copies"):
         monkeypatch.setattr(exact, function, lambda *_: 0.0)
@@ -103,6 +114,7 @@ def test_a_converse_would_be_seen_to_hold(tmp_path, monkeypatch, name, checks):
     assert {outcomes(tmp_path, name)[check] for check in checks} == {"holds"}
 
 
+@pytest.mark.usefixtures("unsaved")
 def test_a_part_can_join_the_panel_of_another(tmp_path, monkeypatch, capsys):
     content, drawn = yaml.safe_load((shipped("experiments") / "theorem5.yaml").read_text()), []
     content["parts"]["points"] = {"family": "redundant", "d": 100, "n": [2, 4], "decoder": "mld"}
@@ -116,6 +128,7 @@ def test_a_part_can_join_the_panel_of_another(tmp_path, monkeypatch, capsys):
     assert "joins none" in capsys.readouterr().err
 
 
+@pytest.mark.usefixtures("unsaved")
 def test_a_broken_divergence_is_caught(tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "chernoff", lambda p, q: chernoff(p, q) / len(p))
     assert figures(tmp_path, "only=lemma1,proposition1") == 1

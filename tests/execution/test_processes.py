@@ -13,10 +13,19 @@ import pandas as pd
 import psutil
 import pytest
 
+from salexp.cli.main import call
 from salexp.storage.store import Store
 from tests.commands import SALEXP, start
 
-LONG = "family=parity d=30 n=100..400:100 stop.max_errors=null stop.max_trials=1e6 bounds=false"
+LONG = "family=parity d=30 n=100..400:100 stop.max_errors=null stop.max_trials=3e5 bounds=false"
+# The command line, saving after every task: a brief run then has many saves for a kill to fall among.
+EAGER = """
+from salexp.cli.main import main
+from salexp.execution import runner
+
+runner.SAVE_SECONDS = 0
+main()
+"""
 SLOW_PLUGIN = """
 import os, pathlib, time
 
@@ -51,10 +60,22 @@ def stored_trials():
     return sum(record.tallies[-1].trials for record in Store(Path("out")).records())
 
 
-def test_kills_at_random_moments_lose_nothing(shell):
-    whole, trials, rng = shell.table(LONG, out="whole"), 0, random.Random(0)
+def start_eagerly(line):
+    return start(line, program=[sys.executable, "-c", EAGER])
+
+
+@pytest.fixture(scope="module")
+def whole(tmp_path_factory):
+    """The table of a run that nothing disturbs."""
+    out = tmp_path_factory.mktemp("whole")
+    assert call(["run", *LONG.split(), "jobs=1", "plot=false", f"out={out}"]) == 0
+    return pd.read_csv(out / "results.csv")
+
+
+def test_kills_at_random_moments_lose_nothing(shell, whole):
+    trials, rng = 0, random.Random(0)
     for _ in range(3):
-        with start(f"run {LONG} out=out plot=false jobs=1") as process:
+        with start_eagerly(f"run {LONG} out=out plot=false jobs=1") as process:
             wait_for(lambda: stored_trials() > trials or process.poll() is not None)  # noqa: B023
             time.sleep(rng.random() / 2)
             process.kill()
@@ -122,10 +143,9 @@ def test_a_huge_cell_is_refused_under_a_memory_cap(shell):
     assert process.returncode == 2
 
 
-def test_dask_gives_the_same_table_even_when_a_worker_is_killed(shell):
-    whole = shell.table(LONG, "jobs=1", out="whole")
-    with start(f"run {LONG} out=out plot=false backend=dask jobs=2") as process:
-        wait_for(stored_trials)
+def test_dask_gives_the_same_table_even_when_a_worker_is_killed(shell, whole):
+    with start_eagerly(f"run {LONG} out=out plot=false backend=dask jobs=2") as process:
+        wait_for(lambda: stored_trials() > whole.trials.sum() / 20)
         busiest = max(psutil.Process(process.pid).children(), key=lambda child: child.cpu_times().user)
         assert stored_trials() < whole.trials.sum()
         busiest.kill()
