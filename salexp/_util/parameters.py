@@ -10,7 +10,6 @@ from pathlib import Path
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
-import numpy as np
 from pydantic import BeforeValidator, GetCoreSchemaHandler, StrictBool, TypeAdapter, ValidationError
 from pydantic_core import CoreSchema, core_schema
 
@@ -90,7 +89,7 @@ def convert(key: str, value: Any, annotation: Any) -> Any:
     >>> convert("d", "1e30", Count) == 10**30
     True
     """
-    if isinstance(value, np.ndarray | np.generic):
+    if hasattr(value, "tolist"):  # an array, a series or an index
         value = value.tolist()
     try:
         return _adapter(annotation).validate_python(value)

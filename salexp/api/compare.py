@@ -153,7 +153,8 @@ def _run_into(out: Path, settings: Settings, folders: tuple[Path, ...], command:
             f"{out / TABLE} holds other cells than these keys describe. To compare its own, give out alone; "
             "to compare these, give a new out, or none"
         )
-    run.run_study(settings, folders, command)
+    files = run.run_study(settings, folders, command).files
+    notices.info(f"wrote {', '.join(map(str, files))}")
     return cells
 
 

@@ -84,7 +84,10 @@ def answers_for(settings: Settings, folders: tuple[Path, ...] = ()) -> list[Answ
         sweep = Sweep.of(VERB.with_decoder(case), folders)
         places = _places(sweep)
         for member in sweep.decoders:
-            asked.setdefault(repr(member.settings), (decoder_of(member), []))[1].extend(places)
+            # The report has the decoder's name and smoothing.
+            own = {k: v for k, v in member.settings.items() if k not in ("decoder", "decoder.smoothing")}
+            named = (place._replace(names=place.names | own) for place in places)
+            asked.setdefault(repr(member.settings), (decoder_of(member), []))[1].extend(named)
     answers = [answer for decoder, places in asked.values() for answer in _answers(decoder, places)]
     if out:
         write_answers([answer.row for answer in answers], out / TABLE)

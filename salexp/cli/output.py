@@ -79,7 +79,7 @@ def print_frame(frame: "pd.DataFrame", names: Sequence[str], form: str) -> None:
 def print_results(results: Results, form: str) -> None:
     """The main columns of the table, and where the files are. `row` is what `salexp replay` takes."""
     frame = results.frame
-    extra = [name for name in frame if name not in (*NAMES, *RESULTS)]
+    extra = [name for name in frame if name not in (*NAMES, *RESULTS) and not _is_implied(frame, name)]
     varying = [name for name in ("method", "seed") if frame[name].nunique() > 1]
     names = ["family", "decoder", *extra, *varying, "n", "d", "k"]
     names += [name for name in _SHOWN if _says_something(frame, name)]
@@ -90,6 +90,12 @@ def print_results(results: Results, form: str) -> None:
     print_frame(frame, names, form)
     if results.files:
         notices.info(f"wrote {', '.join(map(str, results.files))}")
+
+
+def _is_implied(frame: "pd.DataFrame", name: str) -> bool:
+    """A plug-in's digest says nothing where its name tells it apart."""
+    group, _, key = name.partition(".")
+    return key == "source" and frame.groupby(group)[name].nunique().max() <= 1
 
 
 def _says_something(frame: "pd.DataFrame", name: str) -> bool:

@@ -11,6 +11,7 @@ from salexp._util.keys import Settings
 from salexp.composing.configs import Configs
 from salexp.composing.verbs import RUN, Request, Verb
 from salexp.errors import InputError, unknown
+from salexp.planning.values import Alternatives
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,12 +32,10 @@ class Choices:
 
         values = {key: _unglobbed(key, value, configs) for key, value in request.overrides.items()}
         picks = {
-            f"+{key}" if key in request.added else key: value if isinstance(value, list) else [value]
+            f"+{key}" if key in request.added else key: value if isinstance(value, Alternatives) else [value]
             for key, value in values.items()
             if is_own_group(key)
         }
-        for key in (key for key, names in picks.items() if not names):
-            raise InputError(f"{key}=[] has no values")
         # A defaults list may refer to the member that is typed.
         names = {group.name: values.get(group.name) for group in RUN.groups}
         members = [
@@ -74,9 +73,11 @@ def _unglobbed(key: str, value: Any, configs: Configs) -> Any:
         raise InputError(f"glob() picks from a group such as decoder, and {key} is none")
     if not (names := value.filter(options)):
         raise unknown(f"{key} to match", ",".join(value.include), options)
-    return names
+    return Alternatives(names)
 
 
-def _override(key: str, name: object) -> str:
-    quoted = str(name).replace("'", r"\'")
-    return f"{key}='{quoted}'"
+def _override(key: str, value: object) -> str:
+    """A list is of members that Hydra merges."""
+    names = [str(name).replace("'", r"\'") for name in (value if isinstance(value, list) else [value])]
+    quoted = ",".join(f"'{name}'" for name in names)
+    return f"{key}=[{quoted}]" if isinstance(value, list) else f"{key}={quoted}"

@@ -27,6 +27,8 @@ class Composed(NamedTuple):
 
 def from_python(verb: Verb, settings: Mapping[str, Any] | None, keys: Mapping[str, Any]) -> Composed:
     """The settings of a call. Unless it names a study or has a `${...}`, they are as given."""
+    if not isinstance(settings, Mapping | None):
+        raise InputError(f"give keys, by name or in a dict, and not a {type(settings).__name__}")
     given = {
         key: interpreted(value) if key in verb.sweeping else value
         for key, value in (flatten(settings or {}) | flatten(keys)).items()

@@ -35,6 +35,8 @@ class Folder(FileConfigSource):
         content = read_settings(path, package, self.verb)
         if config_path != ROOT and group.partition(".")[0] not in GROUP_NAMES:
             content = self._over_root(content, path, is_global=not package)
+        elif isinstance(listed := content.get("defaults"), list) and "_self_" not in listed:
+            listed.append("_self_")  # Hydra's own rule, without its warning
         return ConfigResult(
             provider=self.provider, path=str(path), config=OmegaConf.create(content), header=header
         )

@@ -4,10 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from salexp._util.keys import Interpolation, Settings
+from salexp._util.parameters import show
 from salexp._util.resources import shipped
 from salexp.composing.verbs import RUN, STUDY, Verb
 from salexp.errors import InputError
+from salexp.planning.groups import members_of
 from salexp.planning.parts import CLAIM, PARTS, as_cases, cases_of
+from salexp.planning.schema import FAMILY, REGIME
+from salexp.planning.sweep import axis_of
 
 # A study may serve `samplesize` as well.
 _OF_SAMPLESIZE = ("target", "max_n")
@@ -43,9 +47,28 @@ def without_foreign_keys(settings: Settings, typed: Settings, verb: Verb) -> Set
         return settings
     if PARTS in settings:
         raise InputError("the study has several parts, which only `salexp run` takes")
+    if verb.has(FAMILY.name):
+        for case in cases_of(settings):
+            _check_same_question(case, typed, verb)
     return _without(
         settings, lambda key: (RUN.has(key) or key in _OF_SAMPLESIZE) and not (verb.has(key) or key in typed)
     )
+
+
+def _check_same_question(case: Settings, typed: Settings, verb: Verb) -> None:
+    """Refuse to drop a key without which the answer would be about another experiment."""
+    if not verb.has("ratio") and "ratio" not in typed and axis_of("ratio", case) != [1]:
+        raise InputError(
+            f"the study has ratio={show(case['ratio'])}, but this verb answers only for equal classes; "
+            "add ~ratio to ask about those"
+        )
+    if not verb.has(REGIME.name) and REGIME.name not in typed:
+        for regime in (member() for member in members_of(REGIME, case)):
+            if regime.growing:
+                raise InputError(
+                    f"the study has regime={regime.name}, in which {regime.growing} grows with n, but this "
+                    f"verb answers only for a fixed {regime.growing}; add ~regime and give {regime.growing}="
+                )
 
 
 def _without(settings: Settings, goes: Callable[[str], bool]) -> Settings:

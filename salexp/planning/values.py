@@ -35,8 +35,8 @@ def values_of(key: str, given: Any, annotation: Any) -> list[Any]:
 
 
 def _items(key: str, given: Any, annotation: Any) -> list[Any]:
-    if isinstance(given, np.ndarray):
-        given = given.ravel().tolist()
+    if hasattr(given, "tolist") and np.ndim(given):
+        given = np.ravel(given).tolist()
     if takes_list(annotation) and not isinstance(given, Alternatives):
         return list(given) if _is_list_of_tables(key, given) else [given]
     if isinstance(given, list | tuple | range):

@@ -7,9 +7,7 @@ import yaml
 
 from salexp._util.keys import Interpolation, Settings, mapped
 from salexp.errors import InputError
-from salexp.storage.folder import is_ours
-
-HEADING = "# Saved by salexp. Give this file as study= to run it again.\n"
+from salexp.storage.folder import SAVED_BY, is_ours
 
 _WORD = re.compile(r"[A-Za-z_/][\w./:-]*", re.ASCII)
 
@@ -40,12 +38,12 @@ def read_saved(path: Path) -> Settings | None:
         raise InputError(f"cannot read the study {path}: {error}") from error
     if not isinstance(config, dict):
         return None
-    return mapped(_unescaped, config) if text.startswith(HEADING.encode()) else config
+    return mapped(_unescaped, config) if text.startswith(SAVED_BY) else config
 
 
 def is_from_first_release(path: Path) -> bool:
     """Whether salexp 0.1 saved this config. Its text is as it stands, with no escapes."""
-    return path.name == "config.yaml" and is_ours(path) and not path.read_bytes().startswith(HEADING.encode())
+    return path.name == "config.yaml" and is_ours(path) and not path.read_bytes().startswith(SAVED_BY)
 
 
 def escaped(text: str) -> str:

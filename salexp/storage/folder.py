@@ -4,6 +4,7 @@ import os
 import re
 from itertools import count
 from pathlib import Path
+from zlib import crc32
 
 from salexp._util.files import write_atomically
 from salexp.errors import InputError, notices
@@ -17,12 +18,20 @@ _SIGNATURES = {
     "theory.csv": rb"family,.*,verdict_reason,certified,numerical,notes\n",
     "samplesize.csv": rb"family,.*,n_necessary,n_sufficient,trials(,n_stand_in\w*)*\n",
     "provenance.yaml": rb"(?s)- command: .*\n  system: \S*\n\Z",
-    "config.yaml": rb"(?s)(# Saved by salexp\.|family:|parts:).*\nplot: \w+\nbounds: \w+\nshard: \S+\n\Z",
+    "config.yaml": rb"(?s)(family|parts):.*\nplot: \w+\nbounds: \w+\nshard: \S+\n\Z",
     "*.png": rb"(?s)\x89PNG.{33}pHYs\x00\x00\x21\xd5",
     "*.pdf": rb"(?s)%PDF(?!.*/CreationDate).*/Creator \(Matplotlib",
     "replay/row*_trial*.csv": rb"x0,",
     "replay/row*_trial*.json": rb'{\s+"trial"',
 }
+SAVED_BY = b"# Saved by salexp"
+
+
+def sealed(config: bytes) -> bytes:
+    """A config under a line by which any later edit shows, so that it is not overwritten."""
+    return (
+        SAVED_BY + b" (checksum %08x). Give this file as study= to run it again.\n" % crc32(config) + config
+    )
 
 
 def check_folder(out: Path) -> None:
@@ -34,6 +43,8 @@ def check_folder(out: Path) -> None:
 
 def is_ours(path: Path) -> bool:
     """Whether salexp wrote this file."""
+    if path.name == "config.yaml" and path.is_file() and (text := path.read_bytes()).startswith(SAVED_BY):
+        return text == sealed(text.partition(b"\n")[2])
     signatures = [signature for name, signature in _SIGNATURES.items() if path.match(name)]
     return path.is_file() and any(re.match(signature, path.read_bytes()) for signature in signatures)
 

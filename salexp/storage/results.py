@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from salexp._util.keys import Settings
 from salexp.errors import InputError
 from salexp.storage.columns import NAMES, RESULTS, with_every_bound
-from salexp.storage.configs import HEADING, read_saved, to_yaml
-from salexp.storage.folder import remove_outputs, write_output
+from salexp.storage.configs import read_saved, to_yaml
+from salexp.storage.folder import remove_outputs, sealed, write_output
 from salexp.storage.spreadsheets import read_csv, to_csv
 from salexp.storage.store import Store
 
@@ -28,7 +28,7 @@ def write_results(out: Path, frame: "pd.DataFrame", config: Settings | None) -> 
             write_output(out / TABLE, table)
             remove_outputs(out, *_DESCRIBING_THE_TABLE)
         if config is not None:
-            write_output(out / CONFIG, (HEADING + to_yaml(config)).encode())
+            write_output(out / CONFIG, sealed(to_yaml(config).encode()))
     return table
 
 

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import salexp
@@ -21,6 +22,13 @@ def test_a_folder_is_redrawn_with_its_saved_view(shell):
     assert any(text.get_text() == "Mine" for text in figure.findobj(lambda own: hasattr(own, "get_text")))
     with pytest.raises(salexp.InputError, match="load"):
         salexp.plot(frame, out="out")
+
+
+def test_pandas_values_are_keys_but_a_frame_is_not():
+    frame = salexp.theory({"decoder.alpha": [0.01, 0.1]}, decoder="stepwise", d=pd.Series([5, 6]))
+    assert frame[["decoder.alpha", "d"]].to_numpy().tolist() == [[0.01, 5], [0.01, 6], [0.1, 5], [0.1, 6]]
+    with pytest.raises(salexp.InputError, match="not a DataFrame"):
+        salexp.compare(frame)
 
 
 def test_figures_gives_each_verdict(shell):

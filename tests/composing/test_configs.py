@@ -31,12 +31,14 @@ CONF = "run --config-dir conf"
         "+experiment=gap family=product family.alphabet=3 decoder=esd seed=4",
         "+experiment=gap +stop=quick",
         "+experiment=wide",
+        "+experiment=[gap,seeded]",
         "family=weak decoder=tree regime=rescaled",
     ],
 )
 def test_it_composes_as_stock_hydra_does(write, config, overrides):
     write("conf/experiment/gap.yaml", GAP, "conf/stop/quick.yaml", "max_errors: 5\n")
     write("conf/experiment/wide.yaml", f"{GLOBAL}defaults: [gap, _self_]\nd: 500\nn: ${{d}}\n")
+    write("conf/experiment/seeded.yaml", f"{GLOBAL}seed: 5\n")
     write("conf/family/weak.yaml", "defaults: [parity, _self_]\ndelta: 0.1\n")
     with initialize_config_dir(str(shipped("configs")), version_base="1.3"):
         stock = compose("config", [*overrides.split(), f"hydra.searchpath=[{Path('conf').resolve()}]"])
@@ -101,6 +103,29 @@ def test_cfg_prints_and_does_nothing_and_refuses_unknown_keys(shell, write, conf
         write("typo.yaml", "sed: 1\n", "same.yaml", shell(f"{verb} --cfg job"))
         assert "unknown key 'sed'" in shell(f"{verb} study=typo.yaml --cfg job", status=2)
         assert config(f"{verb} study=same.yaml") == config(verb)
+
+
+@pytest.mark.parametrize(
+    ("verb", "text", "key"),
+    [
+        ("theory", "ratio: [1, 0.1]", "ratio"),
+        ("samplesize", "regime: {name: polynomial, gamma: 2}", "regime"),
+        ("samplesize", "defaults: [regime: growing_k]", "regime"),
+    ],
+)
+def test_a_key_that_changes_the_question_is_not_dropped(shell, write, verb, text, key):
+    write("s.yaml", text, "plain.yaml", "ratio: 1\nregime: grid\nseed: 0\nplot: false\n")
+    assert f"add ~{key}" in shell(f"{verb} study=s.yaml", status=2)
+    assert shell(f"{verb} study=s.yaml ~{key}") == shell(f"{verb} study=plain.yaml") == shell(verb)
+
+
+@pytest.mark.filterwarnings("error")
+def test_members_that_a_study_makes_equal_are_named(write, config, caplog):
+    write("conf/experiment/gap.yaml", GAP, "conf/family/weak.yaml", "defaults: [parity]\ndelta: 0.1\n")
+    line = f"{CONF} +experiment=gap family=weak,parity"
+    config(line)
+    assert "family=weak,parity are the same, as family.delta" in caplog.text
+    assert [own["delta"] for own in config(f"{line} ~family.delta")["family"]] == [0.1, 0.5]
 
 
 def test_glob_picks_members(write, config):

@@ -84,6 +84,15 @@ def test_the_first_releases_config_keeps_its_text(shell, title):
     assert {part["view.title"] for part in parts.values()} == {title}
 
 
+def test_an_edited_config_is_kept(shell):
+    shell.table("n=3 method=exact")
+    edited = Path("out/config.yaml").read_text().replace("seed: 0", "seed: 4")
+    Path("out/config.yaml").write_text(edited)
+    shell.table("n=4 method=exact")
+    shell.table("n=5 method=exact")
+    assert [path.read_text() for path in Path("out").glob("config.*.yaml")] == [edited]
+
+
 def test_a_folder_keeps_each_command_with_its_versions(shell):
     for seed in (1, 2, 1):
         shell.table(f"n=3 d=3 method=exact seed={seed}", "view.title=a b")
