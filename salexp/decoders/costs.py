@@ -19,6 +19,7 @@ class SearchSize(NamedTuple):
     d: int
     k: int
     rows: int
+    most_sets: int = MAX_CANDIDATES  # a search of more is refused
 
     @property
     def words(self) -> int:
@@ -70,10 +71,10 @@ class Work:
 
 
 def check_candidates(decoder: str, work: Work, way_out: str) -> None:
-    if work.tables > MAX_CANDIDATES:
+    if work.tables > work.size.most_sets:
         raise InputError(
             f"{decoder} would score {Decimal(work.tables):.2e} sets at d={show(work.size.d)}, "
-            f"k={work.size.k}, past the limit of {MAX_CANDIDATES:.0e}; {way_out}"
+            f"k={work.size.k}, past the limit of {work.size.most_sets:.0e}; {way_out}"
         )
 
 
