@@ -1,6 +1,6 @@
 """Two classes of coded rows, and the choices that a user has in reading and coding them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
@@ -8,6 +8,8 @@ import numpy as np
 
 from salexp._util.parameters import Index, Names, Within, convert, show
 from salexp.errors import InputError
+from salexp.tables.bed import Sites
+from salexp.tables.calls import Calls
 from salexp.tables.names import listed
 
 MAX_SYMBOLS = 255
@@ -15,6 +17,13 @@ Missing = Literal["ignore", "symbol"]
 SEPARATOR_NAMES = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
 _SEPARATOR_SPELLINGS = SEPARATOR_NAMES | {"\\t": "\t", "bar": "|", "spaces": " ", "whitespace": " "}
 _DECIMAL_SPELLINGS = {".": ".", "point": ".", "dot": ".", "period": ".", ",": ",", "comma": ","}
+_CELLS_IN_A_SLICE = 1 << 21
+
+
+def column_slices(rows: int, columns: int) -> Iterator[slice]:
+    """The columns in runs whose codes fit the processor's cache."""
+    step = max(_CELLS_IN_A_SLICE // rows, 256)
+    return (slice(first, first + step) for first in range(0, columns, step))
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +47,8 @@ class Dataset:
     Attributes
     ----------
     p, q
-        The rows of P and of Q, as uint8 codes [rows, columns].
+        The rows of P and of Q, as uint8 codes [rows, columns]. Those of a .bed are read on demand, so use
+        `codes` for some columns, and `np.asarray` for all.
     names
         The name of each column.
     positions
@@ -59,10 +69,12 @@ class Dataset:
         The same for a reader, to whom a bare 1 or 0 says little.
     notes
         One line for each kind of automatic decision, with its override.
+    sites
+        For a .bed, all its SNPs, among which `positions` counts.
     """
 
-    p: np.ndarray
-    q: np.ndarray
+    p: np.ndarray | Calls
+    q: np.ndarray | Calls
     names: tuple[str, ...]
     positions: tuple[int, ...]
     symbols: Sequence[tuple[str, ...]]
@@ -73,6 +85,7 @@ class Dataset:
     classes: tuple[str, str]
     class_names: tuple[str, str]
     notes: tuple[str, ...]
+    sites: Sites | None = None
 
     @property
     def in_p(self) -> np.ndarray:
@@ -84,9 +97,23 @@ class Dataset:
         """The number of symbols in each column, less one that is ignored."""
         return self.alphabets - self.has_missing
 
-    def codes(self, columns: Sequence[int]) -> np.ndarray:
+    def codes(self, columns: Sequence[int] | np.ndarray) -> np.ndarray:
         """Those columns of all the rows, P's first."""
-        return np.concatenate([self.p[:, list(columns)], self.q[:, list(columns)]])
+        return np.concatenate([rows.take(np.asarray(columns, int), axis=1) for rows in (self.p, self.q)])
+
+    def symbol_counts(self) -> np.ndarray:
+        """The rows that show each code, as ``[code, column]``."""
+        counts = np.zeros((self.alphabets.max(), len(self.names)), int)
+        for rows in (self.p, self.q):
+            if isinstance(rows, Calls):
+                counts += rows.symbol_counts()[: len(counts)]
+                continue
+            for symbol in range(len(counts)):
+                live = np.flatnonzero(self.alphabets > symbol)
+                shown = (rows if 2 * len(live) > rows.shape[1] else rows[:, live]) == symbol
+                totals = shown.sum(axis=0, dtype=np.uint32)
+                counts[symbol, live] += totals[live] if len(totals) > len(live) else totals
+        return counts
 
     def only(self, columns: np.ndarray) -> "Dataset":
         """The same rows, with fewer candidates."""

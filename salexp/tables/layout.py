@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -19,6 +19,7 @@ _WORDS_IN_A_PHRASE = 3
 _BEYOND_CHANCE = 8  # so many cells are not alike, or in order, by accident
 
 Texts = list[str]  # the cells of one row
+DataTest = Callable[[Texts], bool]  # whether the top row is data, and not names
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,8 +33,8 @@ class FileLayout:
     notes: tuple[str, ...]  # what was decided
 
 
-def find_layout(head: list[str], given: FileFormat) -> FileLayout:
-    """The layout of a file that begins with the lines `head`."""
+def find_layout(head: list[str], given: FileFormat, is_data: DataTest | None = None) -> FileLayout:
+    """The layout of a file that begins with the lines `head`. `is_data` can tell if it has no header."""
     declared = re.fullmatch(r'"?sep=(.)"?\s*', "".join(head[:1]), re.IGNORECASE)
     top = start = max(given.skip or 0, 1 if declared else 0)
     # The last comment may be the header, as NumPy writes it.
@@ -49,18 +50,19 @@ def find_layout(head: list[str], given: FileFormat) -> FileLayout:
     row, notes = sample[line], []
     if line > min(sample) or top > start:
         notes.append(f"skipped the text above line {line}, where the table starts; change with skip=")
-    if separator == " " and len(row) <= _WORDS_IN_A_PHRASE and not given.sep:
+    if separator == " " and len(row) <= _WORDS_IN_A_PHRASE and not (given.sep or is_data):
         notes.append("split the lines at spaces; quote cells that hold a space, or change with sep=")
     if len(row) == 1 and not given.sep and re.search("[ :;,|]", text):
         notes.append("found no separator, so each line is one cell; change with sep=")
 
     below = [other for at, other in sample.items() if at > line and (other != row or len(row) == 1)]
-    is_like_data = bool(below) and _is_like_data(row, below)
+    is_like_data = is_data(row) if is_data else bool(below) and _is_like_data(row, below)
     if is_like_data and given.skip is None:
         remedy = f"Give skip={line - 1} if line {line} holds names"
-        if _counts_from(0, row):
-            raise InputError(f"line {line} could be column names or data. {remedy}, or else add a header")
-        notes.append(f"found no header, so the columns are named 0, 1, …. {remedy}")
+        if not is_data:
+            if _counts_from(0, row):
+                raise InputError(f"line {line} could be column names or data. {remedy}, or else add a header")
+            notes.append(f"found no header, so the columns are named 0, 1, …. {remedy}")
         names = tuple(map(str, range(_width([row, *below]))))
         return FileLayout(separator=separator, first_line=line, names=names, header=[], notes=tuple(notes))
     if is_like_data or all(map(is_number, filter(None, row))):

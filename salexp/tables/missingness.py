@@ -5,26 +5,41 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from salexp.tables.dataset import Missing
 from salexp.tables.names import listed
 
 _LEVEL = 0.001
+
+
+def missingness_note(missing: Missing) -> str:
+    """What became of the missing values, with a place for the names of their columns."""
+    if missing == "ignore":
+        return "ignored the missing values in {}; decode counts them with missing=symbol"
+    return "a missing value is a symbol of its own in {}; drop columns with exclude="
 
 
 def unequal_missingness(
     is_missing: np.ndarray, n_p: int, names: Sequence[str], classes: tuple[str, str]
 ) -> str | None:
     """A note on ``is_missing[column, row]``, if the classes differ over all columns or in some."""
-    rows = is_missing.shape[1]
+    gaps = np.array([np.count_nonzero(part, axis=1) for part in np.split(is_missing, [n_p], axis=1)])
+    return unequal_totals(gaps, np.count_nonzero(is_missing, axis=0), n_p, names, classes)
+
+
+def unequal_totals(
+    gaps: np.ndarray, gaps_of_rows: np.ndarray, n_p: int, names: Sequence[str], classes: tuple[str, str]
+) -> str | None:
+    """The same from the numbers of missing values, as ``gaps[class, column]`` and for each row."""
+    rows = len(gaps_of_rows)
     # A row's calls often fail together, so the overall test is on each row's total.
-    series = is_missing.sum(axis=0, keepdims=True)
-    series = series / series.max()
+    series = gaps_of_rows[None] / gaps_of_rows.max()
     overall = _differs(series[:, :n_p].mean(axis=1), series.mean(axis=1), series.var(axis=1), n_p, rows)[0]
-    rates, in_p = is_missing.mean(axis=1), is_missing[:, :n_p].mean(axis=1)
-    own = _differs(in_p, rates, rates * (1 - rates), n_p, rows)
+    rates = gaps.sum(axis=0) / rows
+    own = _differs(gaps[0] / n_p, rates, rates * (1 - rates), n_p, rows)
     if not (overall or own.any()):
         return None
     columns = np.arange(len(names)) if overall else np.flatnonzero(own)
-    shares = [part.mean() for part in np.split(is_missing[columns], [n_p], axis=1)]
+    shares = gaps[:, columns].mean(axis=1) / [n_p, rows - n_p]
     return (
         f"missingness differs between the classes: {shares[0]:.1%} of values in {classes[0]} and "
         f"{shares[1]:.1%} in {classes[1]}, over {listed(names[column] for column in columns.tolist())}"
