@@ -15,7 +15,7 @@ from salexp.tables.columns import FEW_VALUES, ColumnSummary
 from salexp.tables.dataset import MAX_SYMBOLS, Coding, Dataset
 from salexp.tables.labels import class_names, plink_columns
 from salexp.tables.missing_codes import without_failed_calls
-from salexp.tables.missingness import unequal_missingness
+from salexp.tables.missingness import missingness_note, unequal_missingness
 from salexp.tables.names import find_columns, listed
 from salexp.tables.strata import strata_of, with_given
 from salexp.tables.table import ColumnType, Table
@@ -206,12 +206,7 @@ def _report_symbols(
     has_many = ~candidates.is_included & ~is_cut & ~summary.is_category & (alphabets > FEW_VALUES)
     ranges = f"{coding.bins} ranges at most"
     report(is_cut, f"cut {{}} at quantiles into {ranges}; change with bins=, or undo with include=")
-    if coding.missing == "ignore":
-        report(
-            summary.has_missing, "ignored the missing values in {}; decode counts them with missing=symbol"
-        )
-    else:
-        report(summary.has_missing, f"a missing value is a symbol of its own in {{}}; {drop}")
+    report(summary.has_missing, missingness_note(coding.missing))
     report(summary.is_sorted(), "the rows are in the order of {}; if that is an id, drop it with exclude=")
     report(is_mixed, f"text among the numbers of {{}} makes symbols of its own; correct it, or {drop}")
     report(has_many, f"kept more than {FEW_VALUES} symbols in {{}}; group the values, or {drop}")
