@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -19,8 +19,9 @@ from salexp.analysis.measures import (
     share_by_chance,
     share_of_entropy,
 )
+from salexp.analysis.parts import LONG_SECONDS, Runner
 from salexp.analysis.ranking import charged_symbols
-from salexp.decoders.base import ColumnwiseDecoder, Decoder
+from salexp.decoders.base import ColumnwiseDecoder, Decoder, PythonDecoder
 from salexp.decoders.exhaustive import DivergenceDecoder, ExhaustiveDecoder
 from salexp.decoders.stepwise import FEWEST_ROWS_A_CELL, Stepwise
 from salexp.tables.dataset import Dataset
@@ -28,12 +29,15 @@ from salexp.tables.names import counted
 from salexp.tables.strata import cells_of, in_mixed_strata
 
 if TYPE_CHECKING:
+    from salexp.analysis.scan import Scan
     from salexp.analysis.searching import Found, Searcher
 
 TOP, SEED = 10, 0
 RANK: Ranking = "tail"
 LEAST_P = 1e-300
-_LONG = 0.1  # seconds
+_COSTLY = 0.1  # seconds
+_SECONDS_TO_PACK = 2e-9  # a cell
+_SETS_IN_SCAN, _SETS_IN_LONG_SEARCH = 200, 1000
 
 
 def decode_dataset(
@@ -47,14 +51,18 @@ def decode_dataset(
     rank: Ranking = RANK,
     seed: int = SEED,
     jobs: int = 1,
+    runner: Runner | None = None,
+    on_scan: Callable[["Scan"], None] | None = None,
 ) -> Decoded:
     """Search `data`, whose columns all vary and are called `labels`.
 
     `k=None` leaves the size of the set to the decoder, and `permutations=None` runs a few seconds' worth.
+    `runner` takes over long searches. `on_scan` asks for the evidence of every column, and is given it.
     """
-    seconds = checked_seconds(data, k, decoder)
+    seconds = checked_seconds(data, k, decoder, is_resumable=runner is not None)
     # Loading numba takes a moment, which a refused search is spared.
     from salexp.analysis.one_set import Steps
+    from salexp.analysis.scan import scan_of
     from salexp.analysis.stand_ins import stand_ins
     from salexp.analysis.support import ALPHA, strongest_evidence, verdicts
 
@@ -66,19 +74,23 @@ def decode_dataset(
     widths = charged_symbols(data, k) if k and is_fair else None
     searcher_of = partial(_searcher, searched, k, decoder, widths, seed, jobs)
     searcher = searcher_of(np.arange(len(data.names)))
-    # A long search keeps more sets than it lists, which may spare it a second one.
-    (best, *others), ties = searcher.best(_deep(top) if is_fair and seconds > _LONG else top, seconds)
-    near = cache(partial(stand_ins, searcher))
-    if others and is_fair and any(map(near, best.columns)):
-        others = _other_findings([best, *others], near, searcher_of, len(data.names), top, seconds)
-    del others[top - 1 :]
+    # A costly search keeps more sets than it lists, which may spare it a second one.
+    is_costly = seconds + _SECONDS_TO_PACK * len(data.strata) * len(data.names) > _COSTLY
+    kept = _deep(top, seconds) if is_costly else top
+    ranked, ties = searcher.best(max(kept, _SETS_IN_SCAN) if on_scan else kept, seconds, runner)
+    best, *others = ranked[:kept]
+    near = {column: stand_ins(searcher.planes, column) for column in best.columns}
 
     each = seconds + 1e-4 + len(data.strata) * (3e-8 + 1e-10 * data.alphabets.sum())
+    # Those that are run unasked take only a few seconds, and a plug-in may not be able to leave this process.
+    permuter = runner if permutations and not isinstance(decoder, PythonDecoder) else None
     permutations, note = _permutations(data, decoder, permutations, each)
     notes += filter(None, [note])
     p_value = None
     if permutations:
-        reached = searcher.reached_by_chance(best, permutations, each) if best.columns else permutations
+        reached = (
+            searcher.reached_by_chance(best, permutations, each, permuter) if best.columns else permutations
+        )
         p_value = (1 + reached) / (1 + permutations)
 
     alpha = decoder.alpha if isinstance(decoder, Stepwise) else ALPHA
@@ -100,6 +112,13 @@ def decode_dataset(
         )
     if isinstance(searcher, Steps):
         notes += filter(None, [_why_no_further(data, best.columns, share, searcher.is_full)])
+    if on_scan:
+        on_scan(scan_of(searched, searcher.planes, _leading_sets(searcher, ranked), alpha / searches))
+    ranks_by_tail = searcher.ranks_by_tail
+    del searcher  # its planes make room for those of a second search
+    if others and is_fair and any(near.values()):
+        others = _other_findings(data, [best, *others], near, searcher_of, top, seconds, runner)
+    del others[top - 1 :]
     labels = data.names if labels is None else labels
 
     def named(columns: Sequence[int]) -> tuple[Label, ...]:
@@ -112,7 +131,7 @@ def decode_dataset(
             adds=information(data, [column], judged[column].others),
             adds_by_chance=information_by_chance(data, [column], judged[column].others),
             p_value=_p_value(judged[column].evidence),
-            stand_ins={labels[other]: r2 for other, r2 in near(column).items() if other not in best.columns},
+            stand_ins={labels[other]: r2 for other, r2 in near[column].items() if other not in best.columns},
         )
 
     contributions, chance = tuple(map(contribution, best.columns)), share_by_chance(data, best.columns)
@@ -135,7 +154,7 @@ def decode_dataset(
         p_value=p_value,
         p_bound=_p_value(strongest_evidence(data, best.columns, searches)),
         permutations=permutations,
-        ranked_by="tail" if searcher.ranks_by_tail else "score",
+        ranked_by="tail" if ranks_by_tail else "score",
         notes=tuple(notes),
         columns=best.columns,
     )
@@ -165,29 +184,46 @@ def _searcher(
 
 
 def _other_findings(
+    data: Dataset,
     ranked: list["Found"],
-    near: Callable[[int], dict[int, float]],
+    near: dict[int, dict[int, float]],
     searcher_of: Callable[[np.ndarray], "Searcher"],
-    d: int,
     top: int,
     seconds: float,
+    runner: Runner | None,
 ) -> list["Found"]:
     """The runners-up, each once for all its variants. If `ranked` has too few, search without stand-ins."""
     from salexp.analysis.stand_ins import distinct
 
-    best, *others = islice(distinct(ranked, near), top)
+    best, *others = islice(distinct(data, ranked), top)
     if len(others) == top - 1:
         return others
-    copies = {other for column in best.columns for other in near(column)}.difference(best.columns)
-    kept = np.setdiff1d(np.arange(d), list(copies))
-    ranked, _ = searcher_of(kept).best(_deep(top), seconds)
+    copies = {other for own in near.values() for other in own}.difference(best.columns)
+    kept = np.setdiff1d(np.arange(len(data.names)), list(copies))
+    ranked, _ = searcher_of(kept).best(_deep(top, seconds), seconds, runner)
     renumbered = (replace(found, columns=tuple(kept[list(found.columns)].tolist())) for found in ranked)
-    return list(islice(distinct([best, *renumbered], near), 1, top))
+    return list(islice(distinct(data, [best, *renumbered]), 1, top))
 
 
-def _deep(top: int) -> int:
-    """How many sets to search for, since most may be variants of one another."""
-    return max(top, min(20 * top, 1000))
+def _deep(top: int, seconds: float) -> int:
+    """How many sets to search for, since most may be variants of one another.
+
+    A long search keeps the most in any case, so that what it stores serves another `top` too.
+    """
+    return max(top, _SETS_IN_LONG_SEARCH if seconds >= LONG_SECONDS else min(20 * top, _SETS_IN_LONG_SEARCH))
+
+
+def _leading_sets(
+    searcher: "Searcher", ranked: list["Found"]
+) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
+    """Those of several columns that the search chose at one stroke, each with the other columns chosen."""
+    best = ranked[0].columns
+    if searcher.together is not None:
+        pairs = (pair for pair in searcher.together if set(pair) <= set(best))
+        return [(pair, tuple(column for column in best if column not in pair)) for pair in pairs]
+    if isinstance(searcher.decoder, ExhaustiveDecoder) and len(best) > 1:
+        return [(found.columns, ()) for found in ranked[:_SETS_IN_LONG_SEARCH]]
+    return []
 
 
 def _permutations(

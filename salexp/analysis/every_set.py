@@ -2,12 +2,16 @@
 
 import math
 from collections.abc import Iterable
-from functools import cmp_to_key
+from functools import cmp_to_key, partial
+from typing import Any
 
 import numpy as np
 
+from salexp._util.digests import key_of
+from salexp.analysis.boards import Board
+from salexp.analysis.parts import Runner
 from salexp.analysis.ranking import luck, table_sizes
-from salexp.analysis.searching import Found, Permuted, Searcher, board_of, compare, tied
+from salexp.analysis.searching import Found, Permuted, Searcher, compare, tied
 from salexp.decoders.compiled.exhaustive import (
     EVERY_PART,
     Search,
@@ -29,6 +33,8 @@ class EverySet(Searcher):
     `sets` is the number of sets that the luck is the best of.
     """
 
+    k: int
+
     def __init__(
         self,
         data: Dataset,
@@ -39,10 +45,10 @@ class EverySet(Searcher):
         seed: int,
         jobs: int,
     ) -> None:
-        self.k, self.is_fair, self.scores_information = k, widths is not None, decoder.scores_information
+        self.is_fair, self.scores_information = widths is not None, decoder.scores_information
         if not decoder.scores_information:
             widths = None  # what noise would score is known only for the information
-        super().__init__(data, seed, jobs, 0 if widths is None else widths)
+        super().__init__(data, k, decoder, seed, jobs, 0 if widths is None else widths)
         self.score = decoder.compiled_score(len(data.p), len(data.q), None)
         self.tests = widths is not None and self.given > 1
         self.scale, self.charges, self.widths = 1, [0.0], []
@@ -57,23 +63,40 @@ class EverySet(Searcher):
                 self.charges = [luck(size, len(data.p), len(data.q), sets) for size in sizes]
         self.ranks_by_tail = self.tests or bool(self.sizes) or (self.is_fair and self.has_missing)
 
-    def best(self, top: int, seconds: float) -> tuple[list[Found], int]:
-        parts = self._search_all(self.sample, self.k, lambda: self._search(top, TIES), self._boards, seconds)
-        boards = [board for part in parts for board in part]
+    def identity(self) -> dict[str, Any]:
+        ranking = {"is_fair": self.is_fair, "widths": key_of({"": self.widths}), "charges": self.charges}
+        return super().identity() | ranking
+
+    def best(self, top: int, seconds: float, runner: Runner | None) -> tuple[list[Found], int]:
+        work = self._set_search(
+            self.sample,
+            self.k,
+            partial(self._search, top, TIES),
+            title=f"searching {math.comb(len(self.order), self.k):.2g} {'pairs' if self.k == 2 else 'sets'}",
+            seconds=seconds,
+            top=top,
+            boards=len(self.charges),
+            describe=self.identity,
+        )
+        boards = [
+            (self._found_on(board, charge), board["ties"])
+            for board, charge in zip(self._finish(work, runner), self.charges, strict=True)
+            if board["leaders"]
+        ]
         ranked = sorted((found for board, _ in boards for found in board), key=cmp_to_key(compare))
         return ranked[:top], sum(ties for board, ties in boards if tied(board[0], ranked[0]))
 
-    def _count_reaching(self, best: Found, samples: Iterable[Permuted]) -> int:
-        search, boards, reached = self._search(1, WINNERS), len(self.charges), 0
+    def count_reaching(self, best: Found, samples: Iterable[Permuted], halt: np.ndarray) -> int:
+        search, boards, reached = self._search(1, WINNERS, halt), len(self.charges), 0
         search.leaders.floors[:boards] = (best.merit + np.array(self.charges)) / self.scale
         for sample, _ in samples:
             search_parts(search, sample, self.keys, 0, EVERY_PART)
             reached += bool(search.leaders.above_floor[:boards].any())
         return reached
 
-    def _search(self, top: int, wanted: int) -> Search:
+    def _search(self, top: int, wanted: int, halt: np.ndarray) -> Search:
         leaders = leaders_for(self.k, top, wanted, self.sizes, self.widths)
-        return search_for(self.sample, self._judge(), leaders, self.halt)
+        return search_for(self.sample, self._judge(), leaders, halt)
 
     def _judge(self) -> Judge:
         if self.is_plain:
@@ -86,20 +109,14 @@ class EverySet(Searcher):
         bounded = self.scores_information and (self.is_fair or not self.has_missing)
         return complete_score_for(margins, self.score, bounded)
 
-    def _boards(self, search: Search) -> list[tuple[list[Found], int]]:
-        """The sets of each board that holds any, and how many tie for its first place."""
-        boards = []
-        for board, charge in enumerate(self.charges):
-            found = [
-                Found(
-                    columns=columns,
-                    merit=value * self.scale - charge,
-                    score=value if self.is_plain else None,
-                    value=value,
-                    priority=priority,
-                )
-                for columns, value, priority in board_of(search, board, self.order)
-            ]
-            if found:
-                boards.append((found, int(search.leaders.ties[board])))
-        return boards
+    def _found_on(self, board: Board, charge: float) -> list[Found]:
+        return [
+            Found(
+                columns=columns,
+                merit=value * self.scale - charge,
+                score=value if self.is_plain else None,
+                value=value,
+                priority=priority,
+            )
+            for columns, value, priority in self._sets_on(board)
+        ]

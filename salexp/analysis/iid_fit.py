@@ -134,8 +134,6 @@ def noise_law(data: Dataset, salient: Sequence[int]) -> np.ndarray:
     )
     alphabet = np.bincount(data.observed[others]).argmax()
     usual = others[data.observed[others] == alphabet]
-    counts = [
-        sum((rows[:, usual] == symbol).sum(axis=0) for rows in (data.p, data.q)) for symbol in range(alphabet)
-    ]
+    counts = data.symbol_counts()[:alphabet, usual]
     totals = np.sort(counts, axis=0)[::-1].sum(axis=1)
     return totals / totals.sum()

@@ -6,14 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from salexp.decoders.base import ColumnwiseDecoder, Decoder, PythonDecoder
-from salexp.decoders.costs import SearchSize, check_memory, round_budget
+from salexp.decoders.costs import SearchSize, round_budget
 from salexp.decoders.exhaustive import ExhaustiveDecoder
+from salexp.decoders.stepwise import Stepwise
 from salexp.errors import InputError
 from salexp.models.model import MAX_TABLE_CELLS
 from salexp.tables.dataset import Dataset
 
 PERMUTATION_SECONDS = 3.0
 FEWEST_PERMUTATIONS, MOST_PERMUTATIONS = 19, 9999
+MAX_RESUMABLE_SETS = 10**13  # some days on one core, for 2000 rows
+MAX_SEARCH_BYTES = 16 << 30  # threads share one data set, whereas each worker of a run has its own
 MAX_SEARCHED_CELLS = 16 * MAX_TABLE_CELLS  # in the table of one set
 MAX_STRATIFIED_CELLS = 1 << 19  # in the same, over all strata
 _WAY_OUT = "lower k, leave columns out, or use decoder=greedy, marginal or tree"
@@ -33,7 +36,7 @@ def handles_strata(decoder: Decoder) -> bool:
     return isinstance(decoder, ExhaustiveDecoder | ColumnwiseDecoder) or not decoder.told_k
 
 
-def checked_seconds(data: Dataset, k: int | None, decoder: Decoder) -> float:
+def checked_seconds(data: Dataset, k: int | None, decoder: Decoder, is_resumable: bool = False) -> float:
     """Refuse a search that cannot be done, and otherwise guess its seconds."""
     _check_choices(data, k, decoder)
     given, has_missing = int(data.strata.max()) + 1, bool(data.has_missing.any()) and handles_strata(decoder)
@@ -41,6 +44,8 @@ def checked_seconds(data: Dataset, k: int | None, decoder: Decoder) -> float:
     size = SearchSize(
         alphabet=round(float(alphabets.mean())), d=len(data.names), k=k or 0, rows=len(data.strata)
     )
+    if is_resumable and isinstance(decoder, ExhaustiveDecoder | Stepwise):
+        size = size._replace(most_sets=MAX_RESUMABLE_SETS)
     decoder.check(size, way_out)
     work = decoder.work(size)
     if given > 1 and isinstance(decoder, ColumnwiseDecoder):
@@ -51,7 +56,11 @@ def checked_seconds(data: Dataset, k: int | None, decoder: Decoder) -> float:
         work = replace(work, strata=work.strata * given, readings=6 + min(cells, 64) // 4)
     elif has_missing and isinstance(decoder, ExhaustiveDecoder):
         work = replace(work, readings=2 if decoder.scores_information else 40)
-    check_memory(work.bytes(), f"d={size.d} columns{f' in {given} strata' if given > 1 else ''}", way_out)
+    if work.bytes() > MAX_SEARCH_BYTES:
+        raise InputError(
+            f"d={size.d} columns{f' in {given} strata' if given > 1 else ''} need "
+            f"{work.bytes() / 2**30:.3g} GiB, past the limit of {MAX_SEARCH_BYTES >> 30} GiB; {way_out}"
+        )
     if isinstance(decoder, ExhaustiveDecoder) or not decoder.told_k:
         _check_largest_table(data, alphabets, k or 2, given, way_out)
     elif given > 1:

@@ -1,15 +1,17 @@
 """The searches of decoders that name a single set."""
 
 import math
-from collections.abc import Iterable
-from functools import cmp_to_key
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from salexp.analysis.measures import information
-from salexp.analysis.searching import Found, Permuted, Searcher, board_of, compare
+from salexp.analysis.parts import LONG_SECONDS, Runner, say_expected
+from salexp.analysis.searching import Found, Permuted, Searcher
 from salexp.analysis.support import ALPHA, strongest_evidence
-from salexp.decoders.base import ColumnwiseDecoder, CompiledDecoder, Decoder, PythonDecoder
+from salexp.decoders.base import ColumnwiseDecoder, CompiledDecoder, PythonDecoder
 from salexp.decoders.compiled.dispatch import decode_sample
 from salexp.decoders.compiled.exhaustive import (
     EVERY_PART,
@@ -25,26 +27,24 @@ from salexp.decoders.stepwise import Stepwise
 from salexp.decoders.ties import TIE
 from salexp.kernels.lanes import LANES
 from salexp.kernels.packed import Packed
-from salexp.tables.dataset import Dataset
 
 
 class OneSet(Searcher):
     """For the decoder's own kernel or function, which knows neither strata nor missing values."""
 
-    def __init__(self, data: Dataset, k: int | None, decoder: Decoder, seed: int, jobs: int) -> None:
-        super().__init__(data, seed, jobs)
-        self.k, self.decoder = k, decoder
+    def best(self, top: int, seconds: float, runner: Runner | None) -> tuple[list[Found], None]:
+        if runner and seconds >= LONG_SECONDS:
+            say_expected("searching", seconds, f". Progress is not saved with decoder={self.decoder.name}")
+        as_given = Permuted(sample=self.sample, rows=np.arange(self.rows))
+        return [self._chosen(as_given, np.zeros(1, np.uint8))], None
 
-    def best(self, top: int, seconds: float) -> tuple[list[Found], None]:
-        return [self._chosen(Permuted(sample=self.sample, rows=np.arange(self.rows)))], None
+    def count_reaching(self, best: Found, samples: Iterable[Permuted], halt: np.ndarray) -> int:
+        return sum(self._chosen(permuted, halt).merit >= best.merit - TIE for permuted in samples)
 
-    def _count_reaching(self, best: Found, samples: Iterable[Permuted]) -> int:
-        return sum(self._chosen(permuted).merit >= best.merit - TIE for permuted in samples)
-
-    def _chosen(self, permuted: Permuted) -> Found:
+    def _chosen(self, permuted: Permuted, halt: np.ndarray) -> Found:
         sample, k = permuted.sample, self.k
         if isinstance(self.decoder, CompiledDecoder) and k:
-            kernel, chosen = self.decoder.prepared(sample, k, self.halt), np.zeros((1, k), np.int64)
+            kernel, chosen = self.decoder.prepared(sample, k, halt), np.zeros((1, k), np.int64)
             decode_sample(kernel, sample, self.keys, chosen)
             return self._found(self.order[chosen[0]].tolist(), permuted.rows, self.decoder.last_score(kernel))
         if isinstance(self.decoder, PythonDecoder):
@@ -71,8 +71,8 @@ class _Conditioning(OneSet):
 
     ranks_by_tail = True
 
-    def _selection(self, decoder: Stepwise) -> Selection:
-        return decoder.kernel(self.sample, 0, None, self.halt, self.has_missing)
+    def _selection(self, decoder: Stepwise, halt: np.ndarray) -> Selection:
+        return decoder.kernel(self.sample, 0, None, halt, self.has_missing)
 
     def _conditioned(self, selection: Selection) -> Packed:
         return self.sample._replace(
@@ -81,18 +81,22 @@ class _Conditioning(OneSet):
             words=selection.planes.shape[1] // LANES // int(self.sample.first_plane[-1]),
         )
 
-    def _search(self, selection: Selection, width: int, top: int) -> Search:
-        """A search of the conditioned sample, with scratch of its own."""
-        sample = self._conditioned(selection)
-        strata = int(selection.state[STRATA])
+    def _maker(self, selection: Selection, width: int, top: int) -> Callable[[np.ndarray], Search]:
+        """What makes searches of the sample as `selection` has conditioned it, in any process."""
+        first_stratum, floor = selection.search.score.first_stratum, selection.search.leaders.floors[0]
+        return partial(self._search, self._conditioned(selection), first_stratum, floor, width, top)
+
+    def _search(
+        self, sample: Packed, first_stratum: np.ndarray, floor: float, width: int, top: int, halt: np.ndarray
+    ) -> Search:
+        strata = len(sample.first_word) // 2
         margins = margins_for(
             width, strata * math.prod(largest_alphabets(sample, width)), self.has_missing, False
         )
         judge = significance_for(margins, self.given, self.rows, strata)
-        judge = judge._replace(first_stratum=selection.search.score.first_stratum)
         leaders = leaders_for(width, top)
-        leaders.floors[0] = selection.search.leaders.floors[0]
-        return search_for(sample, judge, leaders, self.halt)
+        leaders.floors[0] = floor
+        return search_for(sample, judge._replace(first_stratum=first_stratum), leaders, halt)
 
 
 class Columnwise(_Conditioning):
@@ -101,15 +105,15 @@ class Columnwise(_Conditioning):
     decoder: ColumnwiseDecoder
     k: int
 
-    def _chosen(self, permuted: Permuted) -> Found:
-        selection, ranked = self._selection(Stepwise(alpha=ALPHA)), []
+    def _chosen(self, permuted: Permuted, halt: np.ndarray) -> Found:
+        selection, ranked = self._selection(Stepwise(alpha=ALPHA), halt), []
         chosen: list[int] = []
         while len(chosen) < self.k:
             # Once no strata are left to split, the last ranking stands.
             if not chosen or (self.decoder.conditions and len(chosen) <= len(selection.columns)):
                 selection.columns[: len(chosen)] = chosen
                 if condition(selection, permuted.sample, len(chosen)) and selection.state[STRATA]:
-                    search = self._search(selection, 1, self.k)
+                    search = self._maker(selection, 1, self.k)(halt)
                     search_parts(search, self._conditioned(selection), self.keys, 0, EVERY_PART)
                     ranked = search.leaders.sets[0, :, 0].tolist()
             chosen.append(next(column for column in ranked if column not in chosen))
@@ -122,44 +126,45 @@ class Steps(_Conditioning):
     decoder: Stepwise
     is_full = False
 
-    def best(self, top: int, seconds: float) -> tuple[list[Found], None]:
-        selection = self._selection(self.decoder)
+    def best(self, top: int, seconds: float, runner: Runner | None) -> tuple[list[Found], None]:
+        selection = self._selection(self.decoder, np.zeros(1, np.uint8))
         self.together = []
         advance(selection, self.sample)
         while width := int(selection.state[WIDTH]):
-            if (leader := self._lead(selection, width, seconds)) and width == 2:
-                self.together.append(tuple(self.order[list(leader)].tolist()))
+            if (leader := self._lead(selection, width, seconds, runner)) and width == 2:
+                self.together.append(tuple(self.order[leader].tolist()))
             advance(selection, self.sample)
         self.is_full = bool(selection.state[FULL])
         chosen = selection.columns[: selection.state[CHOSEN]]
         return [self._found(self.order[chosen].tolist(), np.arange(self.rows))], None
 
-    def _lead(self, selection: Selection, width: int, seconds: float) -> tuple[int, ...]:
+    def _lead(self, selection: Selection, width: int, seconds: float, runner: Runner | None) -> list[int]:
         """Run the search that `selection` asks for, and put its best set, if any, on the leader board."""
-        positions, state = np.arange(len(self.order)), selection.state
-        parts = self._search_all(
+        state, leaders = selection.state, selection.search.leaders
+        chosen = selection.columns[: state[CHOSEN]].tolist()
+        work = self._set_search(
             self._conditioned(selection),
             width,
-            lambda: self._search(selection, width, 1),
-            lambda search: list(board_of(search, 0, positions)),
-            seconds * state[STRATA] / self.given / (1 if width == 2 else len(positions)),
-            f"{'pairs' if width == 2 else 'columns'}, given {state[CHOSEN]} chosen",
+            self._maker(selection, width, 1),
+            title=f"searching {'pairs' if width == 2 else 'columns'}, given {len(chosen)} chosen",
+            seconds=seconds * state[STRATA] / self.given / (1 if width == 2 else len(self.order)),
+            top=1,
+            boards=1,
+            describe=partial(self._identity_given, chosen),
         )
-        found = [
-            Found(columns=columns, merit=value, value=value, priority=priority)
-            for part in parts
-            for columns, value, priority in part
-        ]
-        leaders = selection.search.leaders
-        if not found:
+        (board,) = self._finish(work, runner)
+        if not board["leaders"]:
             leaders.scores[0, 0] = -math.inf
-            return ()
-        best = min(found, key=cmp_to_key(compare))
-        leaders.scores[0, 0], leaders.sets[0, 0, :width] = best.value, best.columns
-        return best.columns
+            return []
+        value, _, positions = board["leaders"][0]
+        leaders.scores[0, 0], leaders.sets[0, 0, :width] = value, positions
+        return positions
 
-    def _count_reaching(self, best: Found, samples: Iterable[Permuted]) -> int:
-        selection, reached = self._selection(self.decoder), 0
+    def _identity_given(self, chosen: list[int]) -> dict[str, Any]:
+        return self.identity() | {"chosen": chosen}
+
+    def count_reaching(self, best: Found, samples: Iterable[Permuted], halt: np.ndarray) -> int:
+        selection, reached = self._selection(self.decoder, halt), 0
         chosen = np.zeros((1, len(selection.columns)), np.int64)
         for sample, rows in samples:
             decode_sample(selection, sample, self.keys, chosen)

@@ -21,24 +21,13 @@ def charged_symbols(data: Dataset, k: int) -> np.ndarray:
     symbols = data.observed
     if symbols.min() == symbols.max():
         return symbols
-    counts = _symbol_counts(data)
+    counts = data.symbol_counts()
+    counts *= np.arange(len(counts))[:, None] < symbols
     is_lopsided = counts.max(axis=0) >= _LOPSIDED * counts.sum(axis=0)
     usual = int(np.median(symbols if is_lopsided.all() else symbols[~is_lopsided]))
     filled = np.minimum(counts * (_MOST_INFLATION * float(usual) ** (1 - k)), 1).sum(axis=0)
     least = np.minimum(np.where(is_lopsided, np.maximum(symbols, 3), symbols), usual)
     return np.maximum(np.rint(filled).astype(int), least)
-
-
-def _symbol_counts(data: Dataset) -> np.ndarray:
-    """As ``[symbol, column]``."""
-    counts = np.zeros((data.observed.max(), len(data.names)), int)
-    for symbol in range(len(counts)):
-        live = np.flatnonzero(data.observed > symbol)
-        for rows in (data.p, data.q):
-            shown = (rows if 2 * len(live) > rows.shape[1] else rows[:, live]) == symbol
-            totals = shown.sum(axis=0, dtype=np.uint32)
-            counts[symbol, live] += totals[live] if len(totals) > len(live) else totals
-    return counts
 
 
 def luck(cells: int, n_p: int, n_q: int, sets: int) -> float:

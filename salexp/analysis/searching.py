@@ -1,25 +1,29 @@
 """Searching one data set, as given or with its rows dealt to the classes afresh, on several threads."""
 
+import hashlib
 import math
-import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from salexp._util.progress import Progress
+from salexp.analysis.boards import Board, SetSearch
 from salexp.analysis.measures import shuffled
-from salexp.decoders.compiled.exhaustive import Search, count_parts, search_parts
+from salexp.analysis.packing import packed
+from salexp.analysis.parts import LONG_SECONDS, Divided, Result, Runner
+from salexp.decoders.base import Decoder
+from salexp.decoders.compiled.exhaustive import Search, count_parts
 from salexp.decoders.ties import TIE
 from salexp.kernels.lanes import LANES, lane_array
-from salexp.kernels.packed import Packed, fill, pack, stacked
+from salexp.kernels.packed import Packed, reorder, row_places
 from salexp.tables.dataset import Dataset
 
 SPAN_SECONDS = 0.05
-_Result = TypeVar("_Result")
 
 
 class Permuted(NamedTuple):
@@ -58,115 +62,128 @@ class Searcher(ABC):
     ranks_by_tail = False
     together: list[tuple[int, ...]] | None = None
 
-    def __init__(self, data: Dataset, seed: int, jobs: int, kinds: np.ndarray | int = 0) -> None:
-        self.data, self.seed, self.jobs = data, seed, jobs
+    def __init__(
+        self,
+        data: Dataset,
+        k: int | None,
+        decoder: Decoder,
+        seed: int,
+        jobs: int,
+        kinds: np.ndarray | int = 0,
+    ) -> None:
+        self.data, self.k, self.decoder, self.seed, self.jobs = data, k, decoder, seed, jobs
         self.rows, self.given = len(data.strata), int(data.strata.max()) + 1
-        self.has_missing = bool(data.has_missing.any())
+        self.planes = packed(data, kinds)
+        self.sample, self.order, self.has_missing = self.planes
         self.is_plain = self.given == 1 and not self.has_missing
-        self.sample, self.order = pack(data.p, data.q, data.observed + self.has_missing, kinds, data.strata)
         self.keys = np.random.SeedSequence(seed).generate_state(1, np.uint64)
-        self.halt = np.zeros(1, np.uint8)
 
     @abstractmethod
-    def best(self, top: int, seconds: float) -> tuple[list[Found], int | None]:
+    def best(self, top: int, seconds: float, runner: Runner | None) -> tuple[list[Found], int | None]:
         """At most `top` sets, the best first, and how many tie for first if that is known."""
 
     @abstractmethod
-    def _count_reaching(self, best: Found, samples: Iterable[Permuted]) -> int:
+    def count_reaching(self, best: Found, samples: Iterable[Permuted], halt: np.ndarray) -> int:
         """In how many of `samples` the decoder's set does as well as `best`."""
 
-    def reached_by_chance(self, best: Found, permutations: int, seconds: float) -> int:
+    def identity(self) -> dict[str, Any]:
+        """The content of the data, and every option that decides what a search of them finds."""
+        options = {"k": self.k, "decoder": self.decoder.identity, "seed": self.seed}
+        return {"data": self._digest, "has_missing": self.has_missing, **options}
+
+    @cached_property
+    def _digest(self) -> str:
+        sample, digest = self.sample, hashlib.sha256()
+        layout = sample.first_plane, sample.first_column, sample.first_word, self.order, self.data.strata
+        for array in (sample.planes, *layout):
+            digest.update(f"{len(array)}:".encode())
+            digest.update(np.ascontiguousarray(array).data)
+        return digest.hexdigest()
+
+    def reached_by_chance(self, best: Found, permutations: int, seconds: float, runner: Runner | None) -> int:
         """In how many permutations of the labels within strata the decoder's set does as well as `best`."""
-        codes = stacked(self.data.p, self.data.q, self.order)
+        work = _Permutations(
+            title="permuting", parts=permutations, seconds=seconds * permutations, searcher=self, best=best
+        )
+        return self._finish(work, runner)
 
-        def count(span: range) -> int:
-            return self._count_reaching(best, self._permuted(codes, span))
-
-        return sum(self._map(count, self._spans(permutations, seconds * permutations), "permuting"))
-
-    def _permuted(self, codes: np.ndarray, span: range) -> Iterator[Permuted]:
+    def permuted(self, span: range, halt: np.ndarray) -> Iterator[Permuted]:
         """The permutations with those numbers. Each overwrites the sample of the one before."""
         sample = self.sample._replace(planes=lane_array(len(self.sample.planes) // LANES))
-        sample.planes[:] = self.sample.planes
-        packed = np.argsort(self.data.strata, kind="stable")
+        as_packed = np.argsort(self.data.strata, kind="stable")
+        places = row_places(self.sample)[np.argsort(as_packed)]
         for permutation in span:
-            if self.halt[0]:
+            if halt[0]:
                 return
             rows = shuffled(self.data.strata, np.random.default_rng([self.seed, permutation]))
-            fill(sample, codes, rows[packed])
+            reorder(self.sample, places[rows[as_packed]], sample.planes)
             yield Permuted(sample=sample, rows=rows)
 
-    def _search_all(
-        self,
-        sample: Packed,
-        k: int,
-        make: Callable[[], Search],
-        read: Callable[[Search], _Result],
-        seconds: float,
-        title: str = "searching",
-    ) -> list[_Result]:
-        """Search every k-set in parts, with a search from `make` for each thread, and `read` each part."""
-        own = threading.local()
+    def _set_search(
+        self, sample: Packed, k: int, make: Callable[[np.ndarray], Search], **fields: Any
+    ) -> SetSearch:
+        return SetSearch(
+            sample=sample, keys=self.keys, k=k, parts=count_parts(sample, k), make=make, **fields
+        )
 
-        def search(span: range) -> _Result:
-            if not hasattr(own, "search"):
-                own.search = make()
-            search_parts(own.search, sample, self.keys, span.start, span.stop)
-            result, leaders = read(own.search), own.search.leaders
-            # A set below a full board cannot be among the best of all parts.
-            np.maximum(leaders.floors, leaders.scores[:, -1], out=leaders.floors)
-            return result
-
-        spans = self._spans(count_parts(sample, k), seconds)
-        if k == 2:
-            # Later blocks end more pairs. The costliest parts go first, so that the threads finish together.
-            spans.reverse()
-            return self._map(search, spans, title, lambda span: span.stop**2 - span.start**2)
-        return self._map(search, spans, title)
-
-    def _spans(self, parts: int, seconds: float) -> list[range]:
-        """Cut `parts`, which take that long in all, into tasks."""
-        tasks = math.ceil(seconds / SPAN_SECONDS)
-        if self.jobs != 1 and seconds >= SPAN_SECONDS / 2:
-            tasks *= 4 * self.jobs
-        tasks = min(tasks, parts)
-        return [range(*ends) for ends in pairwise(parts * i // tasks for i in range(tasks + 1))]
-
-    def _map(
-        self,
-        function: Callable[[range], _Result],
-        spans: Sequence[range],
-        title: str,
-        cost: Callable[[range], int] = len,
-    ) -> list[_Result]:
-        if len(spans) == 1:
-            return [function(spans[0])]
+    def _finish(self, work: Divided[Result], runner: Runner | None) -> Result:
+        """The result of all its parts: from the runner if it is long, and else from threads."""
+        if runner and work.seconds >= LONG_SECONDS:
+            return runner(work)
+        tasks = math.ceil(work.seconds / SPAN_SECONDS)
+        if self.jobs != 1 and work.seconds >= SPAN_SECONDS / 2:
+            tasks = max(tasks, 8 * self.jobs)
+        tasks, halt = min(tasks, work.parts), np.zeros(1, np.uint8)
+        if tasks == 1:
+            return work.run(0, work.parts, work.empty, halt)
         from joblib import Parallel, delayed
 
-        results = []
-        with Progress(title) as progress:
-            progress.expect(sum(map(cost, spans)))
+        spans = list(pairwise(sorted({work.part_at(task / tasks) for task in range(tasks + 1)})))
+        result = work.empty
+
+        def run(first: int, end: int) -> Result:
+            return work.run(first, end, result, halt)
+
+        with Progress(work.title) as progress:
+            progress.expect(1)
             try:
                 parallel = Parallel(self.jobs, backend="threading", return_as="generator", batch_size=1)
-                for result, span in zip(
-                    parallel(delayed(function)(span) for span in spans), spans, strict=True
+                for own, (first, end) in zip(
+                    parallel(delayed(run)(*span) for span in spans), spans, strict=True
                 ):
-                    results.append(result)
-                    progress.expect(0, done=cost(span))
+                    result = work.join(result, own)
+                    progress.expect(0, done=work.share_before(end) - work.share_before(first))
             except BaseException:
-                self.halt[0] = 1
+                halt[0] = 1
                 raise
-        return results
+        return result
+
+    def _sets_on(self, board: Board) -> Iterator[tuple[tuple[int, ...], float, int]]:
+        """The columns of each set, as numbered in the data, with its value and its priority."""
+        for value, priority, positions in board["leaders"]:
+            yield tuple(sorted(self.order[positions].tolist())), value, priority
 
 
-def board_of(search: Search, board: int, names: np.ndarray) -> Iterator[tuple[tuple[int, ...], float, int]]:
-    """The sets on a leader board, with `names` for packed positions, and their values and priorities."""
-    leaders = search.leaders
-    held = leaders.scores[board] > -math.inf
-    sets = map(tuple, np.sort(names[leaders.sets[board, held]]).tolist())
-    return zip(
-        sets, leaders.scores[board, held].tolist(), leaders.priorities[board, held].tolist(), strict=True
-    )
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Permutations(Divided[int]):
+    """A part is one permutation. The result counts those in which the search does as well as `best`."""
+
+    searcher: Searcher
+    best: Found
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        return self.searcher.identity() | {"permutations": self.parts, "merit": self.best.merit}
+
+    @property
+    def empty(self) -> int:
+        return 0
+
+    def run(self, first: int, end: int, so_far: int, halt: np.ndarray) -> int:
+        return self.searcher.count_reaching(self.best, self.searcher.permuted(range(first, end), halt), halt)
+
+    def join(self, first: int, second: int) -> int:
+        return first + second
 
 
 def tied(first: Found, second: Found) -> bool:

@@ -1,34 +1,40 @@
-"""`decode` on files: reading them, and writing the ranking and the pictures."""
+"""`decode` on files: reading them, searching them, and having the report written."""
 
-import math
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from salexp._util.keys import Key, Settings, read
-from salexp._util.parameters import File, Flag, Text, Whole
+from salexp._util.parameters import File, Flag, Real, Text, Whole
 from salexp.analysis.decoded import Decoded
 from salexp.analysis.decoding import decode_dataset
-from salexp.analysis.measures import counts_of
 from salexp.api.decode_keys import CODING_KEYS, SEARCH_KEYS, search_options
+from salexp.api.decode_outputs import write_outputs
+from salexp.api.long_searches import finish_search
 from salexp.decoders.base import Decoder
 from salexp.errors import InputError, notices
-from salexp.models.model import MAX_TABLE_CELLS
+from salexp.execution.backends import BACKEND
+from salexp.execution.engine import Engine
 from salexp.planning.schema import DECODER
-from salexp.storage.folder import check_folder, remove_outputs, write_output
-from salexp.storage.spreadsheets import rows_to_csv
+from salexp.storage.folder import check_folder
+from salexp.storage.store import Store
 from salexp.tables.dataset import Coding, Dataset, FileFormat
+from salexp.tables.filters import Filters
 from salexp.tables.loading import load_labelled, load_pair
-from salexp.tables.names import listed
 
-GROUPS = (DECODER,)
+if TYPE_CHECKING:
+    from salexp.analysis.scan import Scan
+
+GROUPS = (DECODER, BACKEND)
 _FORMAT_KEYS = {"sep": Key(Text | None), "decimal": Key(Text | None), "skip": Key(Whole | None)}
+_FILTER_KEYS = dict.fromkeys(("maf", "max_missing"), Key(Real | None))
 _FILE_KEYS = {
-    **dict.fromkeys(("data", "p", "q"), Key(File | None)),
+    **dict.fromkeys(("data", "pheno", "covar", "p", "q"), Key(File | None)),
     **dict.fromkeys(("label", "positive"), Key(Text | None)),
     "plot": Key(Flag, True),
     "out": Key(File | None, Path("results/decode")),
 }
-KEYS = _FILE_KEYS | _FORMAT_KEYS | SEARCH_KEYS | CODING_KEYS
+KEYS = _FILE_KEYS | _FORMAT_KEYS | _FILTER_KEYS | SEARCH_KEYS | CODING_KEYS
 
 
 class DecodedFiles(NamedTuple):
@@ -38,67 +44,46 @@ class DecodedFiles(NamedTuple):
 
 
 def decode_files(settings: Settings, folders: tuple[Path, ...] = ()) -> DecodedFiles:
-    """Search the table that the settings name, and write the ranking and a picture under `out`."""
+    """Search the table that the settings name, and write the ranking and the pictures under `out`, if any."""
     files, options = read(settings, _FILE_KEYS), search_options(settings, folders)
-    if files["out"]:
-        check_folder(files["out"])
-    data = _load(files, FileFormat(**read(settings, _FORMAT_KEYS)), Coding(**read(settings, CODING_KEYS)))
-    data = data.varying()
+    out, engine = files["out"], Engine(settings)
+    if out:
+        check_folder(out)
+    data = _load(files, settings).varying()
     for note in data.notes:
         notices.info(note)
-    best = decode_dataset(data, **options)
+    scans: list[Scan] = []
+    with engine:
+        runner = partial(finish_search, engine, Store(out) if out else None)
+        on_scan = scans.append if out and files["plot"] else None
+        best = decode_dataset(data, runner=runner, on_scan=on_scan, **options)
     for note in best.notes[len(data.notes) :]:
         notices.info(note)
     if best.ranked_by == "tail" and best.runners_up:
         notices.info(
             "sets differ in their cells or rows, so they are ranked by evidence; undo with rank=score"
         )
-    write_report(best, data, settings)
+    write_report(best, data, settings, *scans)
     return DecodedFiles(best=best, data=data, decoder=options["decoder"])
 
 
-def write_report(best: Decoded, data: Dataset, settings: Settings) -> None:
-    """The ranking and the picture, unless `out` is None."""
+def write_report(best: Decoded, data: Dataset, settings: Settings, scan: "Scan | None" = None) -> None:
+    """The ranking and the pictures, unless `out` is None."""
     files = read(settings, _FILE_KEYS)
     if files["out"]:
-        _write_ranking(best, files["out"])
-        if files["plot"]:
-            _write_picture(best, data, files["out"])
+        write_outputs(files["out"], best, data, scan, files["plot"])
 
 
-def _load(files: Settings, file_format: FileFormat, coding: Coding) -> Dataset:
-    data, p, q, label, positive = (files[key] for key in ("data", "p", "q", "label", "positive"))
+def _load(files: Settings, settings: Settings) -> Dataset:
+    how: Settings = {
+        "file_format": FileFormat(**read(settings, _FORMAT_KEYS)),
+        "coding": Coding(**read(settings, CODING_KEYS)),
+        "filters": Filters(**read(settings, _FILTER_KEYS)),
+    }
+    labelling = {key: files[key] for key in ("label", "positive", "pheno", "covar")}
+    data, p, q = files["data"], files["p"], files["q"]
     if data and not (p or q):
-        return load_labelled(data, label=label, positive=positive, file_format=file_format, coding=coding)
-    if p and q and not (data or label or positive):
-        return load_pair(p, q, file_format=file_format, coding=coding)
+        return load_labelled(data, **labelling, **how)
+    if p and q and not (data or any(labelling.values())):
+        return load_pair(p, q, **how)
     raise InputError("give either data=FILE with label=COLUMN, or p=FILE and q=FILE")
-
-
-def _write_ranking(best: Decoded, out: Path) -> None:
-    header = ["rank", "score", *(f"column_{i + 1}" for i in range(len(best.subset))), "evidence"]
-    ranking = zip([(best.subset, best.score), *best.runners_up], best.evidence, strict=False)
-    rows = [[rank, score, *subset, evidence] for rank, ((subset, score), evidence) in enumerate(ranking, 1)]
-    write_output(out / "ranking.csv", rows_to_csv([header, *rows]))
-    remove_outputs(out, "table.png", "table.pdf")
-
-
-def _write_picture(best: Decoded, data: Dataset, out: Path) -> None:
-    """Of the supported columns or, failing any, of the best set."""
-    shown = best.supported or best.subset
-    columns = [column for column, label in zip(best.columns, best.subset, strict=True) if label in shown]
-    if not columns or math.prod(data.observed[columns].tolist()) > MAX_TABLE_CELLS:
-        return
-    from salexp.plots.contingency import contingency_figure
-    from salexp.plots.drawing import render
-
-    names = [data.names[column] for column in columns]
-    symbols = [data.symbols[column][: data.observed[column]] for column in columns]
-    title = (
-        f"Found: {listed(names)}" if best.supported else "The best set, which shows no more than noise would"
-    )
-    remark = f"The counts are summed over {listed(data.given)}, though the test is not." if data.given else ""
-    figure = contingency_figure(counts_of(data, columns), names, symbols, data.class_names, title, remark)
-    for suffix, content in render(figure).items():
-        write_output(out / f"table.{suffix}", content)
-    notices.info(f"the picture of the best table is {out / 'table.png'}")

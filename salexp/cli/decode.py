@@ -1,8 +1,9 @@
 """Find the columns that tell two classes apart in your own table.
 
-Give data=FILE with label=COLUMN, or p=FILE q=FILE with one class in each: CSV or TSV, gzipped or not, or
-PLINK's .raw. Without k, a stepwise search finds how many columns there are; with k, the decoder is mld unless
-given. given= names columns to condition on. The ranking and a picture of the best table go under `out`.
+Give data=FILE with label=COLUMN, or p=FILE q=FILE with one class in each: CSV or TSV, gzipped or not, Excel,
+Parquet, or PLINK's .raw. Or give data=FILE.bed, with pheno= and covar= for files to join by id. Without k, a
+stepwise search finds how many columns there are; with k, the decoder is mld unless given. given= names
+columns to condition on. The ranking, the pictures and the progress of a long search go under `out`.
 """
 
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ from typing import Any
 from salexp.analysis.measures import is_mostly_bias
 from salexp.api.decode_files import GROUPS, DecodedFiles, decode_files
 from salexp.api.decode_files import KEYS as DECODE_KEYS
+from salexp.api.decode_outputs import snps_of
 from salexp.cli.arguments import settings_for
 from salexp.cli.output import print_json, taken_format, with_format
 from salexp.composing.verbs import Verb
@@ -45,7 +47,7 @@ def _content(found: DecodedFiles) -> dict[str, Any]:
     content["runners_up"] = [{"subset": subset, "score": score} for subset, score in best.runners_up]
     sizes = {"n_p": len(data.p), "n_q": len(data.q), "d": len(data.names), "k": len(best.subset)}
     setting = {"decoder": found.decoder.name, "classes": data.classes, "given": data.given}
-    return {**content, **setting, **sizes}
+    return {**content, **setting, **sizes, **({"snps": snps_of(best, data)} if data.sites else {})}
 
 
 def _summary(found: DecodedFiles) -> list[tuple[str, str]]:
@@ -102,12 +104,15 @@ def _p_value_text(found: DecodedFiles) -> str:
 
 def _print_columns(found: DecodedFiles) -> None:
     rows = [["column", "adds (nats)", "shuffled", "adjusted p", "supported", "stand-ins (r²)"]]
+    if snps := snps_of(found.best, found.data):
+        rows[0][1:1] = ["chromosome", "position"]
     for own in found.best.contributions:
         stand_ins = listed((f"{name} ({r2:.2f})" for name, r2 in own.stand_ins.items()), 3)
         supported = "yes" if own.column in found.best.supported else "no"
         adds = "mostly bias" if is_mostly_bias(own.adds, own.adds_by_chance) else f"{own.adds:.4g}"
         figures = [adds, f"{own.adds_by_chance:.4g}", f"{own.p_value:.2g}"]
-        rows.append([own.column, *figures, supported, stand_ins or "none"])
+        place = [str(snps[own.column][key]) for key in ("chromosome", "position")] if snps else []
+        rows.append([own.column, *place, *figures, supported, stand_ins or "none"])
     _print_table(rows)
 
 

@@ -2,13 +2,17 @@
 
 import asyncio
 import logging
+import pickle
 import sys
+import uuid
 from collections.abc import Callable, Iterator
 from concurrent import futures
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from types import ModuleType
+from typing import Any
 
-from distributed import Client, Future, KilledWorker, LocalCluster, Nanny
+from distributed import Client, Future, KilledWorker, LocalCluster, Nanny, Worker, WorkerPlugin, get_worker
 from joblib import ParallelBackendBase
 
 from salexp.errors import RunError
@@ -52,6 +56,33 @@ class _DaskBackend(ParallelBackendBase):
             ) from error
 
 
+class _Shared(WorkerPlugin):
+    """Content for every worker. Unlike scattered data, a plug-in also reaches one that starts again."""
+
+    def __init__(self, content: Any) -> None:
+        # As bytes, since dask would hand arrays over read-only, which compiled code takes for another type.
+        self.pickled, self.content = pickle.dumps(content, protocol=4), None
+
+    def setup(self, worker: Worker) -> None:
+        self.pickled, self.content = b"", pickle.loads(self.pickled)
+
+
+def _fetch(name: str) -> Any:
+    return get_worker().plugins[name].content  # type: ignore[attr-defined]
+
+
+@contextmanager
+def _on_workers(client: Client, content: Any) -> Iterator[Callable[[], Any]]:
+    name = f"salexp-{uuid.uuid4().hex}"
+    client.register_plugin(_Shared(content), name=name)
+    try:
+        yield partial(_fetch, name)
+    finally:
+        if client.status == "running":
+            with suppress(OSError):  # a scheduler that is lost holds nothing
+                client.unregister_worker_plugin(name)
+
+
 @contextmanager
 def cluster_pool(workers: int, address: str | None) -> Iterator[Pool]:
     with ExitStack() as stack:
@@ -69,7 +100,9 @@ def cluster_pool(workers: int, address: str | None) -> Iterator[Pool]:
             threads = sum(client.nthreads().values())
         except (OSError, ValueError) as error:
             raise RunError(f"no dask workers could be reached at {address or LOOPBACK}: {error}") from error
-        yield stack.enter_context(pool_of(threads, backend=_DaskBackend(client)))
+        yield stack.enter_context(
+            pool_of(threads, partial(_on_workers, client), backend=_DaskBackend(client))
+        )
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The pools that a command runs its cells on."""
+"""The pools that a command runs its cells and searches on."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -37,9 +37,11 @@ class Engine(ExitStack):
             if batch := [
                 job for job in unfinished if isinstance(job.cell.decoder, PythonDecoder) == in_python
             ]:
-                run_jobs(batch, self._pool(in_python or not self._backend.has_threads), save, progress)
+                run_jobs(batch, self.pool(in_python), save, progress)
 
-    def _pool(self, in_processes: bool) -> Pool:
+    def pool(self, in_python: bool = False) -> Pool:
+        """For compiled work, or for work `in_python`, which threads would not speed up."""
+        in_processes = in_python or not self._backend.has_threads
         if in_processes not in self._pools:
             self._pools[in_processes] = self.enter_context(self._backend.pool(self._workers, in_processes))
         return self._pools[in_processes]

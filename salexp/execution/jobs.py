@@ -2,9 +2,9 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -26,6 +26,40 @@ class RunReport(NamedTuple):
     seconds: float
 
 
+class AnyRun(Protocol):
+    """What the runner needs of a run."""
+
+    @property
+    def job(self) -> int: ...
+    @property
+    def first(self) -> int: ...
+    @property
+    def size(self) -> int: ...
+    def perform(self, halt: np.ndarray) -> RunReport: ...
+
+
+class AnyJob(Protocol):
+    """What the runner needs of a job, be it a cell's trials or a search's parts."""
+
+    early: dict[int, Any]
+
+    @property
+    def done(self) -> bool: ...
+    @property
+    def seconds_left(self) -> float: ...
+    @property
+    def seconds_wanted(self) -> float: ...
+    def seconds_for(self, first: int, size: int) -> float: ...
+    def runs(self, index: int, seconds: float) -> Iterator[AnyRun]: ...
+    def take(self, report: RunReport) -> None: ...
+
+
+def timed(run: AnyRun, perform: Callable[[], Outcome]) -> RunReport:
+    started = time.perf_counter()
+    outcome = perform()
+    return RunReport(job=run.job, first=run.first, outcome=outcome, seconds=time.perf_counter() - started)
+
+
 class Run(NamedTuple):
     """`size` trials of a cell, from number `first` on."""
 
@@ -36,10 +70,8 @@ class Run(NamedTuple):
     so_far: Tally
 
     def perform(self, halt: np.ndarray) -> RunReport:
-        started = time.perf_counter()
-        outcome = self.cell.method.advance(self.cell, self.first, self.size, self.so_far, halt)
-        return RunReport(
-            job=self.job, first=self.first, outcome=outcome, seconds=time.perf_counter() - started
+        return timed(
+            self, lambda: self.cell.method.advance(self.cell, self.first, self.size, self.so_far, halt)
         )
 
 
@@ -70,6 +102,13 @@ class Job:
         else:
             wanted = 1 if isinstance(self.cell.decoder, PythonDecoder) else FIRST_LOOK_SECONDS / self.pace
         return min(math.ceil(wanted), self.cell.stop.max_trials - self.tally.trials)
+
+    @property
+    def seconds_wanted(self) -> float:
+        return self.trials_wanted * self.pace
+
+    def seconds_for(self, first: int, size: int) -> float:
+        return size * self.pace
 
     def runs(self, index: int, seconds: float) -> Iterator[Run]:
         """The trials wanted, cut into runs of about `seconds`."""

@@ -4,21 +4,30 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from joblib import Parallel
 
 
+# Puts something large within reach of the workers for a while, and gives a small function that fetches it.
+Share = Callable[[Any], AbstractContextManager[Callable[[], Any]]]
+
+
 class Pool(NamedTuple):
     parallel: "Parallel"
     workers: int
+    share: Share
+
+
+def _in_memory(content: Any) -> AbstractContextManager[Callable[[], Any]]:
+    return nullcontext(lambda: content)
 
 
 @contextmanager
-def pool_of(workers: int, **options: Any) -> Iterator[Pool]:
+def pool_of(workers: int, share: Share = _in_memory, **options: Any) -> Iterator[Pool]:
     from joblib import Parallel
 
     # With n_jobs=1 joblib would run tasks in the caller, where neither Ctrl-C nor a crash can be handled.
@@ -27,7 +36,7 @@ def pool_of(workers: int, **options: Any) -> Iterator[Pool]:
     with Parallel(
         max(workers, 2), return_as="generator_unordered", batch_size=1, pre_dispatch=in_flight, **options
     ) as parallel:
-        yield Pool(parallel=parallel, workers=workers)
+        yield Pool(parallel=parallel, workers=workers, share=share)
 
 
 def thread_pool(workers: int) -> AbstractContextManager[Pool]:

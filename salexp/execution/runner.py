@@ -1,4 +1,4 @@
-"""Running cells on a joblib pool, in short waves of tasks.
+"""Running cells and searches on a joblib pool, in short waves of tasks.
 
 Each wave is planned from the tallies and timings so far. A task is some runs of trials, bundled or cut to
 take a fraction of a second, so one cell spreads over all workers and many small cells share one task.
@@ -7,21 +7,24 @@ take a fraction of a second, so one cell spreads over all workers and many small
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from functools import partial
 from itertools import islice
+from typing import TypeVar
 
 import numpy as np
 
 from salexp._util.progress import Progress
 from salexp.errors import RunError
-from salexp.execution.jobs import FIRST_LOOK_SECONDS, SET_UP_SECONDS, Job, Run, RunReport
+from salexp.execution.jobs import FIRST_LOOK_SECONDS, SET_UP_SECONDS, AnyJob, AnyRun, RunReport
 from salexp.execution.pools import Pool
 
 TASK_SECONDS = 0.15
 TASKS_PER_WORKER = 8
 SAVE_SECONDS = 2.0
+
+Job = TypeVar("Job", bound=AnyJob)
 
 
 def run_jobs(jobs: list[Job], pool: Pool, save: Callable[[list[Job]], None], progress: Progress) -> None:
@@ -53,7 +56,7 @@ def run_jobs(jobs: list[Job], pool: Pool, save: Callable[[list[Job]], None], pro
         save(list(unsaved))
 
 
-def _finished_tasks(jobs: list[Job], pool: Pool, halt: np.ndarray) -> Iterator[list[RunReport]]:
+def _finished_tasks(jobs: Sequence[AnyJob], pool: Pool, halt: np.ndarray) -> Iterator[list[RunReport]]:
     """Each task's reports, which the caller must pass to their jobs before it asks for more."""
     from joblib import delayed
 
@@ -68,7 +71,7 @@ def _finished_tasks(jobs: list[Job], pool: Pool, halt: np.ndarray) -> Iterator[l
                 waiting.append(index)
 
 
-def _next_wave(jobs: list[Job], waiting: deque[int], workers: int) -> list[list[Run]]:
+def _next_wave(jobs: Sequence[AnyJob], waiting: deque[int], workers: int) -> list[list[AnyRun]]:
     """Its tasks. The jobs that it serves are taken off `waiting`."""
     budget = TASK_SECONDS * TASKS_PER_WORKER * workers
     chosen: list[int] = []
@@ -76,14 +79,14 @@ def _next_wave(jobs: list[Job], waiting: deque[int], workers: int) -> list[list[
     while waiting and (wanted < budget or len(chosen) < workers):
         chosen.append(waiting.popleft())
         job = jobs[chosen[-1]]
-        wanted += SET_UP_SECONDS + min(job.trials_wanted * job.pace, budget)
+        wanted += SET_UP_SECONDS + min(job.seconds_wanted, budget)
     # A short wave is cut finer, so that every worker still has a share.
     task_seconds = min(TASK_SECONDS, max(wanted / (2 * workers), FIRST_LOOK_SECONDS))
-    tasks: list[list[Run]] = []
+    tasks: list[list[AnyRun]] = []
     filled = math.inf
     for index in chosen:
         for run in islice(jobs[index].runs(index, task_seconds), TASKS_PER_WORKER * workers):
-            seconds = SET_UP_SECONDS + run.size * jobs[index].pace
+            seconds = SET_UP_SECONDS + jobs[index].seconds_for(run.first, run.size)
             if filled + seconds > task_seconds:
                 tasks.append([])
                 filled = 0.0
@@ -92,5 +95,5 @@ def _next_wave(jobs: list[Job], waiting: deque[int], workers: int) -> list[list[
     return tasks
 
 
-def _perform(task: list[Run], halt: np.ndarray) -> list[RunReport]:
+def _perform(task: list[AnyRun], halt: np.ndarray) -> list[RunReport]:
     return [run.perform(halt) for run in task if not halt[0]]

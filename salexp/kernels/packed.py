@@ -109,18 +109,43 @@ def pack(
 
     Columns of different `kinds` never share a block. `strata` numbers each row's stratum, P's rows first.
     """
+    sample, order, rows = blank_for(len(p), len(q), alphabets, kinds, strata)
+    fill(sample, stacked(p, q, order), rows)
+    return sample, order
+
+
+def blank_for(
+    n_p: int, n_q: int, alphabets: np.ndarray, kinds: np.ndarray | int, strata: np.ndarray | int
+) -> tuple[Packed, np.ndarray, np.ndarray]:
+    """The sample that `pack` fills, the input column at each packed position, and the rows as packed."""
     # Rare alphabets go first: their blocks are mostly idle lanes, and the fewest candidates end there.
     keys = alphabets + (alphabets.max() + 1) * kinds
     frequency = np.bincount(keys)
     order = np.lexsort([keys, frequency[keys]])
     runs = dict(zip(keys[order].tolist(), alphabets[order].tolist(), strict=True))
-    segment = 2 * strata + np.repeat([0, 1], [len(p), len(q)])
+    segment = 2 * strata + np.repeat([0, 1], [n_p, n_q])
     sample = _blank(
         [(alphabet, int(frequency[key])) for key, alphabet in runs.items()],
         np.bincount(segment, minlength=(segment.max() | 1) + 1),
     )
-    fill(sample, stacked(p, q, order), np.argsort(segment, kind="stable"))
-    return sample, order
+    return sample, order, np.argsort(segment, kind="stable")
+
+
+def fill_blocks(sample: Packed, first: int, end: int, codes: np.ndarray, rows: np.ndarray) -> None:
+    """As `fill` for only those blocks, whose columns are ``codes[row, column]``."""
+    columns = sample.first_column[first : end + 1]
+    part = sample._replace(
+        first_plane=sample.first_plane[first : end + 1],
+        first_column=columns - columns[0],
+        block_of=sample.block_of[columns[0] : columns[-1]],
+    )
+    fill(part, np.concatenate([codes.ravel(), np.zeros(LANES, np.uint8)]), rows)
+
+
+def row_places(sample: Packed) -> np.ndarray:
+    """The bit of a plane that each row of a single data set has, in the order of its words."""
+    existing = np.ascontiguousarray(sample.planes[: sample.words * LANES : LANES], "<u4")
+    return np.flatnonzero(np.unpackbits(existing.view(np.uint8), bitorder="little"))
 
 
 def stacked(p: np.ndarray, q: np.ndarray, order: np.ndarray) -> np.ndarray:
@@ -171,6 +196,21 @@ def fill(sample: Packed, codes: np.ndarray, rows: np.ndarray) -> None:
             for symbol in range(alphabet_of(sample, block) - 1):
                 bits = rows_with_symbol(codes, own_rows, width, sample.first_column[block], symbol)
                 store(sample.planes, (sample.first_plane[block] + symbol) * words + word, bits)
+
+
+@kernel
+def reorder(sample: Packed, places: np.ndarray, planes: np.ndarray) -> None:
+    """Write a single data set to `planes` with its rows moved: each in turn takes the bit at its place."""
+    words = sample.words
+    for plane in range(sample.first_plane[-1]):
+        end = 0
+        for word in range(words):
+            start, end = end, end + popcount(np.int64(sample.planes[word * LANES]))
+            bits = repeat(np.uint32(0))
+            for bit in range(end - start):
+                place = places[np.uint64(start + bit)]
+                bits |= (load(sample.planes, plane * words + (place >> 5)) >> (place & 31) & 1) << bit
+            store(planes, plane * words + word, bits)
 
 
 @inline

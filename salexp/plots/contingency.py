@@ -1,6 +1,7 @@
 """The table of a decoded set: how often each class shows each combination of symbols."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,9 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import blended_transform_factory
 
 from salexp.errors import InputError
+from salexp.plots.fonts import style_for
 from salexp.plots.labels import shorten
 from salexp.plots.sheet import EDGE, Sheet, text_height
-from salexp.plots.style import COLOURS, LARGE, fit_text, house_style, text_width
+from salexp.plots.style import COLOURS, LARGE, fit_text, text_width
 
 MAX_COMBINATIONS = 36
 MAX_GRID_SYMBOLS = 10
@@ -20,7 +22,6 @@ _STEADYING_ROWS = 5  # pseudo-rows, so that a nearly empty cell is not the brigh
 _Texts = Sequence[str]
 
 
-@house_style()
 def contingency_figure(
     counts: np.ndarray,
     names: Sequence[str],
@@ -50,9 +51,10 @@ def contingency_figure(
     if shape != (2, *map(len, symbols)) or len(names) != len(symbols):
         raise InputError(f"counts of shape {shape} do not fit 2 classes and the symbols of {list(names)}")
     is_pair = len(names) == 2 and max(shape[1:]) <= MAX_GRID_SYMBOLS
-    sheet = (_grid if is_pair else _bars)(np.asarray(counts), names, symbols, classes, title)
-    sheet.text(remark)
-    return sheet.finish()
+    with style_for(map(str, [*names, *chain.from_iterable(symbols), *classes, title, remark])):
+        sheet = (_grid if is_pair else _bars)(np.asarray(counts), names, symbols, classes, title)
+        sheet.text(remark)
+        return sheet.finish()
 
 
 def _grid(counts: np.ndarray, names: _Texts, symbols: Sequence[_Texts], classes: _Texts, title: str) -> Sheet:

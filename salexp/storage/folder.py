@@ -14,10 +14,10 @@ from salexp.errors import InputError, notices
 _SIGNATURES = {
     "results.csv": rb"family,decoder,method,.*,cell\n(.*,c[0-9a-f]{23}\n)*+\Z",
     "compare.csv": rb"family,.*,decoder_a,decoder_b,.*,status\n(.*,(done|partial)\n)*+\Z",
-    "ranking.csv": rb"rank,score((,column_\d+)+|(,column_\d+)*,evidence)\n",
     "theory.csv": rb"family,.*,verdict_reason,certified,numerical,notes\n",
     "samplesize.csv": rb"family,.*,n_necessary,n_sufficient,trials(,n_stand_in\w*)*\n",
     "provenance.yaml": rb"(?s)- command: .*\n  system: \S*\n\Z",
+    "ranking.csv": rb"rank,score((,column_\d+)+|(,column_\d+)*,evidence(,(id|chromosome|position)_\d+)*)\n",
     "config.yaml": rb"(?s)(family|parts):.*\nplot: \w+\nbounds: \w+\nshard: \S+\n\Z",
     "*.png": rb"(?s)\x89PNG.{33}pHYs\x00\x00\x21\xd5",
     "*.pdf": rb"(?s)%PDF(?!.*/CreationDate).*/Creator \(Matplotlib",

@@ -1,4 +1,7 @@
-"""The store: one small JSON file for each cell, under ``<out>/store``. docs/long-runs.md gives the format."""
+"""The store: one small JSON file for each cell, under ``<out>/store``. docs/long-runs.md gives the format.
+
+The long searches of `decode` are kept apart, under ``store/searches``, where no run or merge looks.
+"""
 
 import json
 from collections.abc import Iterator
@@ -23,6 +26,7 @@ FORMAT = 1
 # What a stored name means if it lacks one of its family's keys. That need not be the key's default.
 _UNNAMED_KEYS: dict[str, Settings] = {
     "fitted": dict.fromkeys(["family.sep", "family.decimal", "family.skip"])
+    | dict.fromkeys(["family.pheno", "family.maf", "family.max_missing"])
     | {"family.dependence": False, "family.stand_ins": False, "family.na": []}
 }
 
@@ -76,8 +80,16 @@ class Record:
             "finished": [vars(t) for t in self.finished],
             "progress": self.progress and vars(self.progress),
         }
-        content = json.loads(json.dumps({"format": FORMAT, **vars(self), **tallies}))
-        return json.dumps({**content, "checksum": key_of(content)})
+        return _sealed(vars(self) | tallies)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchRecord:
+    """How far one search has come."""
+
+    identity: dict[str, Any]  # what decides its result
+    parts: int  # those done, from the first on
+    result: Any  # of those parts
 
 
 class Store:
@@ -89,12 +101,8 @@ class Store:
 
     def read(self, key: str) -> Record | None:
         path = self.folder / f"{key}.json"
-        try:
-            return _parse(path)
-        except FileNotFoundError:
-            return None
-        except OSError as error:
-            raise RunError(f"cannot read {path}: {error.strerror}") from error
+        content = _unsealed(path)
+        return _record_of(content, path) if content else None
 
     def records(self) -> list[Record]:
         found = {path: self.read(path.stem) for path in sorted(self.folder.glob("*.json")) if path.is_file()}
@@ -107,10 +115,20 @@ class Store:
             for record in records:
                 path = self.folder / f"{record.key}.json"
                 stored = self.read(record.key)
-                if stored is None and path.exists():
-                    aside = path.replace(path.with_suffix(".damaged"))
-                    notices.warning(f"{path} was damaged; it is now {aside.name}, and its cell was run again")
+                if stored is None:
+                    _set_aside(path, "its cell was run again")
                 write_atomically(path, (stored | record if stored else record).to_json().encode())
+
+    def add_search(self, record: SearchRecord) -> SearchRecord:
+        """Keep, and return, whichever has come further: this record or the stored one."""
+        with self.locked():
+            path = self.folder / "searches" / f"{key_of(record.identity)}.json"
+            if not (stored := _unsealed(path)):
+                _set_aside(path, "its search starts again")
+            elif stored["parts"] >= record.parts:
+                return SearchRecord(identity=record.identity, parts=stored["parts"], result=stored["result"])
+            write_atomically(path, _sealed(vars(record)).encode())
+            return record
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -133,19 +151,36 @@ class Store:
             ) from error
 
 
-def _parse(path: Path) -> Record | None:
-    """The record in a file, or None if it holds none."""
+def _set_aside(path: Path, consequence: str) -> None:
+    if path.exists():
+        aside = path.replace(path.with_suffix(".damaged"))
+        notices.warning(f"{path} was damaged; it is now {aside.name}, and {consequence}")
+
+
+def _sealed(fields: dict[str, Any]) -> str:
+    content = json.loads(json.dumps({"format": FORMAT, **fields}))
+    return json.dumps({**content, "checksum": key_of(content)})
+
+
+def _unsealed(path: Path) -> dict[str, Any] | None:
+    """The fields in a file, or None if it is absent or damaged."""
     try:
         content = json.loads(path.read_bytes())
         checksum, version = content.pop("checksum"), content["format"]
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
         return None
+    except OSError as error:
+        raise RunError(f"cannot read {path}: {error.strerror}") from error
     if isinstance(version, int) and version > FORMAT:
         raise InputError(
             f"{path} has format {version}, newer than this salexp's {FORMAT}; upgrade, or use another out"
         )
     if checksum != key_of(content) or key_of(content["identity"]) != path.stem:
         return None
+    return content
+
+
+def _record_of(content: dict[str, Any], path: Path) -> Record:
     if (method := METHODS.get(content["identity"]["method"])) is None:
         raise InputError(f"{path} has a method that this salexp lacks; upgrade, or use another out")
     return Record(

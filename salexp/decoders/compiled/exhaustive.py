@@ -16,7 +16,7 @@ from salexp.decoders.compiled.counting import (
     unsplit,
 )
 from salexp.decoders.compiled.leaders import WORST_PRIORITY, Leaders, offer, reset
-from salexp.decoders.compiled.scores import Judge, bar_for, screen
+from salexp.decoders.compiled.scores import Judge, bar_for, merit, screen
 from salexp.kernels.compiling import inline, kernel, spliced, step
 from salexp.kernels.lanes import LANES, Lanes, lane_array
 from salexp.kernels.packed import Packed, alphabet_of
@@ -92,6 +92,19 @@ def search_parts(search: Search, sample: Packed, keys: np.ndarray, first: int, e
     """Fill the leader boards from the parts `first` to `end`."""
     reset(search.leaders, sample, keys)
     walk(search, sample, len(sample.block_of), first, end)
+
+
+@kernel
+def single_merits(
+    judge: Judge, sample: Packed, table: np.ndarray, prefix: np.ndarray, out: np.ndarray
+) -> None:
+    """Write the merit of every column to `out`, by packed position. `prefix` is empty."""
+    for block in range(len(sample.first_plane) - 1):
+        count_singles(sample, unsplit(sample), block, table, 0)
+        cells, first = len(sample.first_word) // 2 * alphabet_of(sample, block), sample.first_column[block]
+        screen(judge, sample, table, cells, prefix, block)
+        for lane in range(sample.first_column[block + 1] - first):
+            out[first + lane] = merit(judge, table, cells, lane)
 
 
 @step
