@@ -92,8 +92,8 @@ def _scan_figure(data: Dataset, columns: list[int], scan: "Scan") -> "Figure":
             evidence[list(members)] = np.fmax(evidence[list(members)], value)
         kind, sets = "pair" if size == 2 else "set", math.comb(d, size)
         title = (
-            f"Each {noun}'s best {kind}, among the {len(scan.sets):,} that lead all {sets:,}. "
-            f"A strong {noun} lifts any partner, so only those that are ringed earn their place."
+            f"Each {noun}'s best {kind} among the leading {len(scan.sets):,} of {sets:,}. The others "
+            f"are not drawn. A strong {noun} lifts any partner, so a high dot is not itself a finding."
         )
         panels.append(Panel(title, evidence, scan.level(size)))
     positions, chromosomes = np.array(data.positions), None
@@ -104,6 +104,6 @@ def _scan_figure(data: Dataset, columns: list[int], scan: "Scan") -> "Figure":
         )
     found = {column: data.names[column] for column in columns}
     title = f"Found: {listed(found.values())}" if found else f"No {noun} adds more than noise would"
-    remark = f"{data.class_names[0]} against {data.class_names[1]}"
+    remark = f"Each p-value is for {data.class_names[0]} against {data.class_names[1]}"
     remark += f", given {listed(data.given)}." if data.given else "."
-    return scan_figure(panels, positions, chromosomes, found, title, f"The classes are {remark}")
+    return scan_figure(panels, positions, chromosomes, found, title, remark)

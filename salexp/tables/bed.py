@@ -1,24 +1,28 @@
 """PLINK's binary trio: the people of a .fam, the SNPs of a .bim, and the calls of a .bed, left on disk."""
 
-import math
 import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from salexp.errors import InputError, RunError
 from salexp.tables.names import counted
 
+if TYPE_CHECKING:
+    from bed_reader import open_bed
+
 MAGIC = b"\x6c\x1b\x01"
 MAX_CALLS = 2 * 10**10
 FAM_COLUMNS = ("FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE")
 _BIM_COLUMNS = ("chromosome", "id", "centimorgans", "position", "allele 1", "allele 2")
-_BYTES_INSPECTED = 1 << 22
+_BYTES_INSPECTED, _CHARACTERS_AT_ONCE = 1 << 20, 1 << 14
 _TELLING_CALLS = 20  # so many in a typical row show that one without any is only padding
 
 
@@ -53,14 +57,37 @@ class BedFile:
     snps: int
     version: tuple[int, int]  # its size and time when it was checked
 
+    @property
+    def width(self) -> int:
+        """The bytes of one SNP."""
+        return -(-self.people // 4)
+
     def read(self, rows: np.ndarray, snps: np.ndarray) -> np.ndarray:
         """The copies of allele 1, as uint8 ``[row, SNP]``; a missing call is over 127."""
+        self._check_unchanged()
+        return self._reader.read((rows, snps), dtype="int8", order="C").view(np.uint8)
+
+    def bits(self, snps: slice) -> np.ndarray:
+        """Those SNPs as they are stored, as uint64 ``[SNP, word]``.
+
+        A person has two bits: 00 for two copies of allele 1, 10 for one, 11 for none, and 01 if missing.
+        """
+        self._check_unchanged()
+        count = len(range(self.snps)[snps])
+        stored = np.fromfile(
+            self.path, np.uint8, count * self.width, offset=len(MAGIC) + snps.start * self.width
+        )
+        return np.pad(stored.reshape(count, self.width), [(0, 0), (0, -self.width % 8)]).view("<u8")
+
+    @cached_property
+    def _reader(self) -> "open_bed":
         from bed_reader import open_bed
 
+        return open_bed(self.path, iid_count=self.people, sid_count=self.snps, num_threads=1)
+
+    def _check_unchanged(self) -> None:
         if _version(self.path) != self.version:
             raise RunError(f"{self.path} changed while it was being read; run the command again")
-        bed = open_bed(self.path, iid_count=self.people, sid_count=self.snps, num_threads=1)
-        return bed.read((rows, snps), dtype="int8", order="C").view(np.uint8)
 
 
 def is_bed(path: str | os.PathLike[str]) -> bool:
@@ -82,7 +109,9 @@ def open_trio(path: Path, most_calls: int = MAX_CALLS) -> tuple[BedFile, list[li
             f"{path} has about {4 * version[0]:.2g} calls, and the limit is {most_calls:,}; "
             "make a smaller file with PLINK, as with --chr, --extract or --thin"
         )
-    people = [fields for _, fields in _lines(beside(path, ".fam"), FAM_COLUMNS, may_be_longer=True)]
+    people = [
+        fields for block in _blocks(beside(path, ".fam"), FAM_COLUMNS, may_be_longer=True) for fields in block
+    ]
     sites = _read_bim(beside(path, ".bim"))
     bed = BedFile(path=path.absolute(), people=len(people), snps=len(sites.ids), version=version)
     _check_size(path, bed)
@@ -105,56 +134,60 @@ def _reading(path: Path, why: str = "") -> Iterator[None]:
         raise InputError(f"{path}: this is not UTF-8 text") from None
 
 
-def _lines(path: Path, columns: tuple[str, ...], may_be_longer: bool) -> Iterator[tuple[int, list[str]]]:
-    """The number and the fields of each line that is not blank."""
-    width = 0
+def _blocks(path: Path, columns: tuple[str, ...], may_be_longer: bool) -> Iterator[list[list[str]]]:
+    """The fields of the lines that are not blank, many at a time."""
+    width, first = 0, 1
     with (
         _reading(path, ". A .bed needs the .bim and the .fam of its name"),
         path.open(encoding="utf-8-sig") as file,
     ):
-        for number, line in enumerate(file, 1):
-            if "\0" in line:
+        while lines := file.readlines(_CHARACTERS_AT_ONCE):
+            if "\0" in lines[0]:
                 raise InputError(f"{path}: this is not UTF-8 text")
-            if not (fields := line.split()):
-                continue
-            width = width or (max(len(fields), len(columns)) if may_be_longer else len(columns))
-            if len(fields) != width:
-                raise InputError(
-                    f"{path}: line {number} has {counted(len(fields), 'field')}, and not {width}. Each line "
-                    f"must give {', '.join(columns)}, between spaces or tabs"
-                )
-            yield number, fields
+            if block := list(filter(None, map(str.split, lines))):
+                width = width or (max(len(block[0]), len(columns)) if may_be_longer else len(columns))
+                if set(map(len, block)) != {width}:
+                    sizes = enumerate(map(len, map(str.split, lines)), first)
+                    line, size = next((line, size) for line, size in sizes if size not in (0, width))
+                    raise InputError(
+                        f"{path}: line {line} has {counted(size, 'field')}, and not {width}. Each line "
+                        f"must give {', '.join(columns)}, between spaces or tabs"
+                    )
+                yield block
+            first += len(lines)
     if not width:
         raise InputError(f"{path} is empty")
 
 
 def _read_bim(path: Path) -> Sites:
-    ids, chromosomes, positions, alleles = [], [], [], []
-    for number, (chromosome, name, _, position, first, second) in _lines(path, _BIM_COLUMNS, False):
-        ids.append(name)
-        chromosomes.append(sys.intern(chromosome))
-        alleles.append(sys.intern(f"{first} {second}"))
+    ids: list[str] = []
+    chromosomes: list[str] = []
+    positions: list[int] = []
+    alleles: list[str] = []
+    for block in _blocks(path, _BIM_COLUMNS, may_be_longer=False):
+        own_chromosomes, own_ids, _, own_positions, *both = zip(*block, strict=True)
+        ids += own_ids
+        chromosomes += map(sys.intern, own_chromosomes)
+        alleles += map(sys.intern, map(" ".join, zip(*both, strict=True)))
         try:
-            place = float(position)  # R writes 100000 as 1e+05
-        except ValueError:
-            place = math.nan
-        if not (place.is_integer() and abs(place) < 2**53):
+            positions += map(int, map(float, own_positions))  # R writes 100000 as 1e+05
+        except (ValueError, OverflowError):
+            snp = len(positions)
             raise InputError(
-                f"{path}: line {number} has the position {position}, which is no whole number. "
+                f"{path}: the position of {ids[snp]} is {own_positions[snp - len(ids)]}, which is no number. "
                 f"Each line must give {', '.join(_BIM_COLUMNS)}, and there is no header"
-            )
-        positions.append(int(place))
+            ) from None
     names = _unique_names(ids, chromosomes, positions)
     return Sites(
-        names=names, ids=ids, chromosomes=chromosomes, positions=np.array(positions), alleles=alleles
+        names=names, ids=ids, chromosomes=chromosomes, positions=np.array(positions, float), alleles=alleles
     )
 
 
 def _unique_names(ids: list[str], chromosomes: list[str], positions: list[int]) -> list[str]:
     """``1:500`` for the id ``.``, ``rs7@1:500`` for one that repeats, and failing those the SNP's number."""
-    counts = Counter(ids)
-    if len(counts) == len(ids) and "." not in counts:
+    if len({*ids, "."}) > len(ids):
         return ids
+    counts = Counter(ids)
     names = [
         f"{chromosome}:{position}"
         if own == "."
@@ -182,7 +215,7 @@ def _check_magic(path: Path, head: bytes) -> None:
 
 
 def _check_size(path: Path, bed: BedFile) -> None:
-    width, size = -(-bed.people // 4), bed.version[0] - len(MAGIC)
+    width, size = bed.width, bed.version[0] - len(MAGIC)
     if size == width * bed.snps:
         return
     bim, fam = beside(path, ".bim").name, beside(path, ".fam").name
@@ -204,7 +237,7 @@ def _check_padding(path: Path, bed: BedFile, head: bytes) -> None:
 
     Each SNP's last byte shows it: the places past the last person all hold the same bits, which are 00.
     """
-    width = -(-bed.people // 4)
+    width = bed.width
     table = np.frombuffer(head, np.uint8, len(head) // width * width).reshape(-1, width)
     bits = (table[:, :, None] >> np.arange(0, 8, 2, dtype=np.uint8) & 3).reshape(len(table), 4 * width)
     wrong = f"{beside(path, '.fam')} has {counted(bed.people, 'line')}, but {path.name} holds calls for"

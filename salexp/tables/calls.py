@@ -30,11 +30,19 @@ class Calls:
         """Those columns, still unread."""
         if axis != 1:
             raise NotImplementedError("only columns can be taken")
-        own = {"snps": self.snps[columns], "is_shown": self.is_shown[:, columns]}
-        return replace(self, counts=self.counts[:, columns], **own)  # type: ignore[arg-type]
+        return replace(
+            self, snps=self.snps[columns], is_shown=self.is_shown[:, columns], counts=self.counts[:, columns]
+        )
 
     def __array__(self, dtype: None = None, copy: bool | None = None) -> np.ndarray:
-        codes = self.bed.read(self.rows, self.snps)
+        return self._read(self.rows)
+
+    def read_with(self, other: "Calls") -> np.ndarray:
+        """These rows above the other class's, in one pass over the file."""
+        return self._read(np.concatenate([self.rows, other.rows]))
+
+    def _read(self, rows: np.ndarray) -> np.ndarray:
+        codes = self.bed.read(rows, self.snps)
         for call in (1, 0):
             if not self.is_shown[call].all():
                 codes -= (codes > call) & ~self.is_shown[call]

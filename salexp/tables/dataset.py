@@ -21,8 +21,8 @@ _CELLS_IN_A_SLICE = 1 << 21
 
 
 def column_slices(rows: int, columns: int) -> Iterator[slice]:
-    """The columns in runs whose codes fit the processor's cache."""
-    step = max(_CELLS_IN_A_SLICE // rows, 256)
+    """The columns in multiples of 64, whose codes fit the processor's cache."""
+    step = 64 * (max(_CELLS_IN_A_SLICE // rows // 64, 3) | 1)  # rows a power of two apart evict each other
     return (slice(first, first + step) for first in range(0, columns, step))
 
 
@@ -99,7 +99,8 @@ class Dataset:
 
     def codes(self, columns: Sequence[int] | np.ndarray) -> np.ndarray:
         """Those columns of all the rows, P's first."""
-        return np.concatenate([rows.take(np.asarray(columns, int), axis=1) for rows in (self.p, self.q)])
+        p, q = (rows.take(np.asarray(columns, int), axis=1) for rows in (self.p, self.q))
+        return p.read_with(q) if isinstance(p, Calls) and isinstance(q, Calls) else np.concatenate([p, q])
 
     def symbol_counts(self) -> np.ndarray:
         """The rows that show each code, as ``[code, column]``."""

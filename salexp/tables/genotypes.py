@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
 from salexp.errors import InputError
 from salexp.tables.bed import FAM_COLUMNS, BedFile, Sites, beside, open_trio
+from salexp.tables.call_counts import count_calls
 from salexp.tables.calls import MISSING_CALL, Calls, GenotypeSymbols
-from salexp.tables.dataset import Coding, Dataset, FileFormat, column_slices
+from salexp.tables.dataset import Coding, Dataset, FileFormat
 from salexp.tables.decimals import code_by_meaning
 from salexp.tables.filters import Filters
 from salexp.tables.labels import LABEL_NAMES, PLINK_UNKNOWN, class_names, class_rows, plink_class_names
@@ -86,7 +88,7 @@ def load_bed(
     is_open[[*given_snps, *dropped_snps]], is_exempt[kept_snps] = False, True
     if not is_open.any():
         raise InputError(f"{path} has no column left to search")
-    return _with_snps(classes, bed, sites, np.flatnonzero(is_open), is_exempt, coding, filters)
+    return _with_snps(classes, bed, sites, is_open, is_exempt, coding, filters)
 
 
 class _Names:
@@ -166,35 +168,26 @@ def _with_snps(
     classes: Dataset,
     bed: BedFile,
     sites: Sites,
-    snps: np.ndarray,
+    is_open: np.ndarray,
     is_exempt: np.ndarray,
     coding: Coding,
     filters: Filters,
 ) -> Dataset:
-    """Count each SNP's calls in one pass over the file, and make columns of those that pass the filters."""
+    """Make columns of the SNPs that are open and pass the filters."""
     rows, n_p = np.vstack([classes.p, classes.q])[:, 0], len(classes.p)
-    counts = np.zeros((2, MISSING_CALL + 1, len(snps)), np.int32)
-    fails, gaps_of_rows = np.zeros((2, len(snps)), bool), np.zeros(len(rows), int)
-    for part in column_slices(len(rows), len(snps)):
-        calls = bed.read(rows, snps[part])
-        is_missing = calls > 2
-        for call, is_call in ((1, calls == 1), (2, calls == 2), (MISSING_CALL, is_missing)):
-            for side, own in enumerate(np.split(is_call.view(np.uint8), [n_p])):
-                counts[side, call, part] = own.sum(axis=0, dtype=np.min_scalar_type(len(own)))
-        counts[:, 0, part] = [[n_p], [len(rows) - n_p]] - counts[:, :, part].sum(axis=1)
-        fails[:, part] = filters.failing(counts[:, :, part].sum(axis=0)) & ~is_exempt[snps[part]]
-        is_missing &= ~fails[:, part].any(axis=0)
-        gaps_of_rows += is_missing.view(np.uint8).sum(axis=1, dtype=np.min_scalar_type(calls.shape[1]))
-    notes = [*classes.notes, *filters.notes([sites.names[snp] for snp in snps.tolist()], fails)]
-    snps, counts = snps[~fails.any(axis=0)], counts[:, :, ~fails.any(axis=0)]
+    counts, fails, gaps_of_people = count_calls(bed, np.split(rows, [n_p]), is_open, filters, is_exempt)
+    notes = [*classes.notes, *filters.notes(list(compress(sites.names, is_open.tolist())), fails[:, is_open])]
+    snps = np.flatnonzero(is_open & ~fails.any(axis=0))
+    counts = counts[:, :, snps]
 
     names, is_shown = tuple(sites.names[snp] for snp in snps.tolist()), counts.sum(axis=0) > 0
-    if renamed := [sites.names[snp] for snp in snps.tolist() if sites.names[snp] is not sites.ids[snp]]:
+    if sites.names is not sites.ids:
+        renamed = (name for name, own in zip(sites.names, sites.ids, strict=True) if name != own)
         notes.append(f"named SNPs by their place where the id repeats or is a dot: {listed(renamed)}")
     if (partial := np.flatnonzero(is_shown[MISSING_CALL])).size:
         gappy, gaps = [names[column] for column in partial.tolist()], counts[:, MISSING_CALL, partial]
         notes.append(missingness_note(coding.missing).format(listed(gappy)))
-        notes += filter(None, [unequal_totals(gaps, gaps_of_rows, n_p, gappy, classes.class_names)])
+        notes += filter(None, [unequal_totals(gaps, gaps_of_people[rows], n_p, gappy, classes.class_names)])
     p, q = (
         Calls(bed=bed, rows=own, snps=snps, is_shown=is_shown[:MISSING_CALL], counts=its_counts)
         for own, its_counts in zip(np.split(rows, [n_p]), counts, strict=True)
