@@ -51,9 +51,9 @@ def checked_seconds(data: Dataset, k: int | None, decoder: Decoder, is_resumable
     if given > 1 and isinstance(decoder, ColumnwiseDecoder):
         work = replace(work, strata=min(work.strata * given, size.rows), readings=16)
     elif given > 1:
-        # Each table is tested, with the covariances of its cells.
+        # Each table is tested, with the covariances of its cells. Solving those outweighs a few strata.
         cells = work.strata * size.alphabet**work.counted_columns
-        work = replace(work, strata=work.strata * given, readings=6 + min(cells, 64) // 4)
+        work = replace(work, strata=work.strata * given, readings=6 + min(cells, 64) // 4 + 32 // given)
     elif has_missing and isinstance(decoder, ExhaustiveDecoder):
         work = replace(work, readings=2 if decoder.scores_information else 40)
     if work.bytes() > MAX_SEARCH_BYTES:
