@@ -48,7 +48,10 @@ def workbook_as_text(content: bytes) -> tuple[bytes, list[str]]:
                 )
         with pd.ExcelFile(io.BytesIO(content), engine="openpyxl") as book:
             names = [sheet.title for sheet in book.book.worksheets if sheet.sheet_state == "visible"]
-            sheets = ((name, book.parse(name, header=None, dtype=object, na_filter=False)) for name in names)
+            sheets = (
+                (name, pd.read_excel(book, name, header=None, dtype=object, na_filter=False))
+                for name in names
+            )
             name, frame = next((own for own in sheets if not own[1].empty), ("", pd.DataFrame()))
     others = listed(other for other in names if other != name)
     notes = [f"read the sheet {name}, and not {others}; to read another, move it to the front"]
