@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from salexp._util.keys import Key, Settings, read
 from salexp._util.parameters import File, Flag, Real, Text, Whole
+from salexp._util.signals import unwinding_on_sigterm
 from salexp.analysis.decoded import Decoded
 from salexp.analysis.decoding import decode_dataset
 from salexp.api.decode_keys import CODING_KEYS, SEARCH_KEYS, search_options
@@ -17,7 +18,7 @@ from salexp.execution.backends import BACKEND
 from salexp.execution.engine import Engine
 from salexp.planning.schema import DECODER
 from salexp.storage.folder import check_folder
-from salexp.storage.store import Store
+from salexp.storage.store import SearchStore
 from salexp.tables.dataset import Coding, Dataset, FileFormat
 from salexp.tables.filters import Filters
 from salexp.tables.loading import load_labelled, load_pair
@@ -53,8 +54,8 @@ def decode_files(settings: Settings, folders: tuple[Path, ...] = ()) -> DecodedF
     for note in data.notes:
         notices.info(note)
     scans: list[Scan] = []
-    with engine:
-        runner = partial(finish_search, engine, Store(out) if out else None)
+    with unwinding_on_sigterm(), engine:
+        runner = partial(finish_search, engine, SearchStore(out) if out else None)
         on_scan = scans.append if out and files["plot"] else None
         best = decode_dataset(data, runner=runner, on_scan=on_scan, **options)
     for note in best.notes[len(data.notes) :]:

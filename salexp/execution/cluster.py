@@ -12,6 +12,7 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
+import numpy as np
 from distributed import Client, Future, KilledWorker, LocalCluster, Nanny, Worker, WorkerPlugin, get_worker
 from joblib import ParallelBackendBase
 
@@ -60,11 +61,20 @@ class _Shared(WorkerPlugin):
     """Content for every worker. Unlike scattered data, a plug-in also reaches one that starts again."""
 
     def __init__(self, content: Any) -> None:
-        # As bytes, since dask would hand arrays over read-only, which compiled code takes for another type.
-        self.pickled, self.content = pickle.dumps(content, protocol=4), None
+        arrays: list[pickle.PickleBuffer] = []
+        self.pickled = pickle.dumps(content, protocol=5, buffer_callback=arrays.append)
+        self.arrays = [array.raw().tobytes() for array in arrays]
 
     def setup(self, worker: Worker) -> None:
-        self.pickled, self.content = b"", pickle.loads(self.pickled)
+        """Kernels need arrays that can be written, and are quickest if those start on a cache line."""
+        from salexp.kernels.lanes import LANES, lane_array
+
+        buffers = []
+        while self.arrays:
+            array = np.frombuffer(self.arrays.pop(0), np.uint8)
+            buffers.append(lane_array(len(array) // LANES + 1, np.uint8)[: len(array)])
+            buffers[-1][:] = array
+        self.content = pickle.loads(self.pickled, buffers=buffers)
 
 
 def _fetch(name: str) -> Any:

@@ -1,5 +1,6 @@
 """Fonts for users' names, which may be in any script."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -42,7 +43,13 @@ def _families_for(characters: frozenset[str]) -> tuple[list[str], frozenset[str]
         font_manager.fontManager.addfont(best)
         families.append(FT2Font(best).family_name)
         lacking -= drawn[best]
+    logging.getLogger("matplotlib.font_manager").addFilter(_is_not_of_weight)
     return families, lacking
+
+
+def _is_not_of_weight(record: logging.LogRecord) -> bool:
+    """Many fonts have no bold, which matplotlib would say for every heading."""
+    return "Failed to find font weight" not in record.getMessage()
 
 
 def _drawn_by(path: str, characters: frozenset[str]) -> frozenset[str]:

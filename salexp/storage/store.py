@@ -1,6 +1,6 @@
 """The store: one small JSON file for each cell, under ``<out>/store``. docs/long-runs.md gives the format.
 
-The long searches of `decode` are kept apart, under ``store/searches``, where no run or merge looks.
+The long searches of `decode` are kept in the same way, under ``<out>/searches``.
 """
 
 import json
@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from filelock import FileLock, Timeout
 
@@ -92,12 +92,38 @@ class SearchRecord:
     result: Any  # of those parts
 
 
-class Store:
-    """Files are replaced whole, and only by a record that holds all that they held."""
+class _Folder:
+    name: ClassVar[str]
 
     def __init__(self, out: Path) -> None:
-        self.folder = out / "store"
+        self.folder = out / self.name
         self._lock = FileLock(self.folder / ".lock", timeout=60)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other runs from writing, and turn the system's refusals into clear errors."""
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with self._lock:
+                yield
+        except Timeout as error:
+            raise RunError(
+                f"another run has held {error.lock_file} for a minute; end it, or use another out"
+            ) from error
+        except (FileExistsError, NotADirectoryError, PermissionError) as error:
+            raise InputError(
+                f"out={self.folder.parent} is not a folder that can be written: {error}"
+            ) from error
+        except OSError as error:
+            raise RunError(
+                f"cannot write under {self.folder.parent}: {error}. What was stored is intact"
+            ) from error
+
+
+class Store(_Folder):
+    """Files are replaced whole, and only by a record that holds all that they held."""
+
+    name = "store"
 
     def read(self, key: str) -> Record | None:
         path = self.folder / f"{key}.json"
@@ -119,36 +145,22 @@ class Store:
                     _set_aside(path, "its cell was run again")
                 write_atomically(path, (stored | record if stored else record).to_json().encode())
 
-    def add_search(self, record: SearchRecord) -> SearchRecord:
+
+class SearchStore(_Folder):
+    """The same for searches. It lies beside the cells' store, so that no run or merge takes it for one."""
+
+    name = "searches"
+
+    def add(self, record: SearchRecord) -> SearchRecord:
         """Keep, and return, whichever has come further: this record or the stored one."""
         with self.locked():
-            path = self.folder / "searches" / f"{key_of(record.identity)}.json"
+            path = self.folder / f"{key_of(record.identity)}.json"
             if not (stored := _unsealed(path)):
                 _set_aside(path, "its search starts again")
             elif stored["parts"] >= record.parts:
                 return SearchRecord(identity=record.identity, parts=stored["parts"], result=stored["result"])
             write_atomically(path, _sealed(vars(record)).encode())
             return record
-
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Keep other runs from writing, and turn the system's refusals into clear errors."""
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            with self._lock:
-                yield
-        except Timeout as error:
-            raise RunError(
-                f"another run has held {error.lock_file} for a minute; end it, or use another out"
-            ) from error
-        except (FileExistsError, NotADirectoryError, PermissionError) as error:
-            raise InputError(
-                f"out={self.folder.parent} is not a folder that can be written: {error}"
-            ) from error
-        except OSError as error:
-            raise RunError(
-                f"cannot write under {self.folder.parent}: {error}. What was stored is intact"
-            ) from error
 
 
 def _set_aside(path: Path, consequence: str) -> None:

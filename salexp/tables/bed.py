@@ -94,6 +94,13 @@ def is_bed(path: str | os.PathLike[str]) -> bool:
     return Path(path).suffix.lower() == ".bed"
 
 
+def check_is_no_part_of_trio(path: str | os.PathLike[str]) -> None:
+    """PLINK is given the name that its three files share, and so its users may give that, or any of them."""
+    stem = os.fspath(path).removesuffix(".bim").removesuffix(".fam")
+    if (stem != os.fspath(path) or not Path(path).exists()) and Path(f"{stem}.bed").is_file():
+        raise InputError(f"{path} is no table; give PLINK's three files by the name {stem}.bed")
+
+
 def beside(bed: Path, suffix: str) -> Path:
     """The .fam or the .bim, in the letter case of the .bed's own ending."""
     return bed.with_suffix(suffix.upper() if bed.suffix.isupper() else suffix)

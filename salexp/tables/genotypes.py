@@ -58,6 +58,8 @@ def load_bed(
     uncut, kept_snps = names.find("include", coding.include)
     if stray := [column.name for column in uncut if column not in given_columns]:
         raise InputError(f"include={stray[0]}: the candidates of a .bed are its SNPs; did you mean given=?")
+    if stray := [column.name for column in names.find("cut", coding.cut)[0] if column not in given_columns]:
+        raise InputError(f"cut={stray[0]}: that column must be in given=")
     dropped_snps = names.find("exclude", coding.exclude)[1]
     if both := sorted(set(kept_snps) & set(dropped_snps)):
         raise InputError(f"include={sites.names[both[0]]}: that column is excluded")

@@ -66,7 +66,7 @@ def class_rows(
     unlabelled = len(labels) - sizes.total()
 
     numbers = [value for value in map(meaning, shown.values()) if isinstance(value, float)]
-    if len(numbers) > (2 if any(number % 1 for number in numbers) else _MOST_NUMBERED_CLASSES):
+    if len(numbers) > (2 if any(number % 1 > 0 for number in numbers) else _MOST_NUMBERED_CLASSES):
         raise InputError(
             f"the label {name} of {table.source} is quantitative, with {len(numbers)} values from "
             f"{min(numbers):g} to {max(numbers):g}, but must have two classes. Split it, as at its median, "

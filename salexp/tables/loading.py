@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from salexp.errors import InputError
-from salexp.tables.bed import MAX_CALLS, is_bed
+from salexp.tables.bed import MAX_CALLS, check_is_no_part_of_trio, is_bed
 from salexp.tables.coding import code
 from salexp.tables.dataset import Coding, Dataset, FileFormat
 from salexp.tables.decimals import code_by_meaning
@@ -74,6 +74,7 @@ def load_labelled(
             filters=filters,
             most_calls=most_calls,
         )
+    check_is_no_part_of_trio(path)
     if pheno or covar:
         raise InputError(
             f"pheno= and covar= are joined to a .bed, which {path} is not; add their columns to it"

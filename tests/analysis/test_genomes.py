@@ -99,7 +99,7 @@ def test_an_interrupted_search_resumes_to_the_same_result(shell, monkeypatch, pa
     with monkeypatch.context() as patch:
         patch.setattr(searching, "LONG_SECONDS", math.inf)
         whole = shell.json(f"{DECODE} {keys} out=whole")
-    assert not parts_run and not Path("whole/store").exists()
+    assert not parts_run and not Path("whole/searches").exists()
     shell(f"{DECODE} {keys} out=counted")
     parts, perform = sum(run.size for run in parts_run), PartsRun.perform
 
@@ -134,13 +134,14 @@ def test_other_data_or_options_never_resume_a_stored_search(shell, parts_run, ca
         shell(line, *[change] * isinstance(change, str))
         assert parts_run[0].first == 0, change
 
-    for path in Path("out/store/searches").iterdir():
+    for path in Path("out/searches").iterdir():
         path.write_text(path.read_text().replace('"ties": ', '"ties": 1'))
     assert shell.json(line) == shell.json(line, "out=fresh") and "was damaged" in caplog.text
 
 
 def test_runs_and_merges_ignore_stored_searches(shell, parts_run, caplog):
     shell(f"{DECODE} k=2 permutations=0 out=out")
+    assert "has no store" in shell("merge from=out out=merged", status=2)
     table = shell.table("n=5 decoder=mld bounds=false jobs=1")
     shell("merge from=out out=merged plot=false")
     assert pd.read_csv("merged/results.csv").cell.tolist() == table.cell.tolist()
@@ -152,7 +153,7 @@ def test_a_search_on_dask_gives_the_same_result(shell, monkeypatch):
     line = f"{DECODE} k=2 permutations=2"
     local = shell.json(line)
     monkeypatch.setattr(searching, "LONG_SECONDS", 0)
-    assert shell.json(line, "backend=dask") == local and list(Path("results/decode/store/searches").iterdir())
+    assert shell.json(line, "backend=dask") == local and list(Path("results/decode/searches").iterdir())
 
 
 def test_only_a_search_that_can_resume_passes_the_limit_of_a_run(shell):

@@ -180,6 +180,12 @@ def test_a_damaged_trio_is_refused(bed, suffix, damage, message):
         load_labelled(bed)
 
 
+@pytest.mark.parametrize("name", ["study", "study.fam"])
+def test_another_name_for_the_trio_points_to_the_bed(bed, name):
+    with pytest.raises(InputError, match=r"by the name study\.bed"):
+        load_labelled(name)
+
+
 def test_a_bed_past_the_limit_or_one_that_changes_is_not_read(bed):
     with pytest.raises(InputError, match="limit is 1,000"):
         load_labelled(bed, most_calls=1000)
