@@ -8,14 +8,23 @@ from pathlib import Path
 # First, since it limits BLAS to one thread before NumPy loads.
 from experiments.benchmarks import numpy_baseline  # noqa: F401  # isort: skip
 import salexp
-from experiments.benchmarks import approximation, commands, coverage, measuring, pairing, peers, trials
+from experiments.benchmarks import (
+    approximation,
+    commands,
+    coverage,
+    genomes,
+    measuring,
+    pairing,
+    peers,
+    trials,
+)
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("sections", nargs="*", help="by default, all but coverage, approximation and pairing")
 parser.add_argument("--fiuncho", type=Path, help="a Fiuncho executable")
 options = parser.parse_args()
 own = (trials.headline, trials.grid, trials.tree, peers.plink, commands.cores, commands.start_up)
-more = (commands.store, commands.reading, commands.verbs, commands.decoders)
+more = (commands.store, commands.reading, genomes.genomes, commands.verbs, commands.decoders)
 sections = {"fiuncho": lambda: peers.fiuncho(options.fiuncho)} | {f.__name__: f for f in (*own, *more)}
 tables = {f.__name__: f for f in (coverage.coverage, approximation.approximation, pairing.pairing)}
 if wrong := set(options.sections) - {*sections, *tables}:
