@@ -39,12 +39,14 @@ class SetSearch(Divided[list[Board]]):
     def empty(self) -> list[Board]:
         return [Board(leaders=[], ties=0) for _ in range(self.boards)]
 
-    def run(self, first: int, end: int, so_far: list[Board], halt: np.ndarray) -> list[Board]:
+    def floors(self, so_far: list[Board]) -> list[float]:
+        """A set below a full board cannot be among the best."""
+        return [own["leaders"][-1][0] if len(own["leaders"]) == self.top else -math.inf for own in so_far]
+
+    def run(self, first: int, end: int, floors: list[float], halt: np.ndarray) -> list[Board]:
         search = self.make(halt)
         own = search.leaders
-        for at, board in enumerate(so_far):
-            if len(board["leaders"]) == self.top:  # a set below a full board cannot be among the best
-                own.floors[at] = max(own.floors[at], board["leaders"][-1][0])
+        own.floors[: self.boards] = np.maximum(own.floors[: self.boards], floors)
         search_parts(search, self.sample, self.keys, first, end)
         boards = []
         for at in range(self.boards):

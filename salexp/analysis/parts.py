@@ -32,9 +32,13 @@ class Divided(ABC, Generic[Result]):
     def empty(self) -> Result:
         """The result of no parts."""
 
+    def floors(self, so_far: Result) -> list[float]:
+        """What later parts must reach to change that result; it is all that a worker is told of it."""
+        return []
+
     @abstractmethod
-    def run(self, first: int, end: int, so_far: Result, halt: np.ndarray) -> Result:
-        """The result of those parts, less anything that could not matter beside `so_far`."""
+    def run(self, first: int, end: int, floors: list[float], halt: np.ndarray) -> Result:
+        """The result of those parts, less anything below the `floors`."""
 
     @abstractmethod
     def join(self, first: Result, second: Result) -> Result:

@@ -135,14 +135,14 @@ class Searcher(ABC):
             tasks = max(tasks, 8 * self.jobs)
         tasks, halt = min(tasks, work.parts), np.zeros(1, np.uint8)
         if tasks == 1:
-            return work.run(0, work.parts, work.empty, halt)
+            return work.run(0, work.parts, work.floors(work.empty), halt)
         from joblib import Parallel, delayed
 
         spans = list(pairwise(sorted({work.part_at(task / tasks) for task in range(tasks + 1)})))
         result = work.empty
 
         def run(first: int, end: int) -> Result:
-            return work.run(first, end, result, halt)
+            return work.run(first, end, work.floors(result), halt)
 
         with Progress(work.title) as progress:
             progress.expect(1)
@@ -179,7 +179,7 @@ class _Permutations(Divided[int]):
     def empty(self) -> int:
         return 0
 
-    def run(self, first: int, end: int, so_far: int, halt: np.ndarray) -> int:
+    def run(self, first: int, end: int, floors: list[float], halt: np.ndarray) -> int:
         return self.searcher.count_reaching(self.best, self.searcher.permuted(range(first, end), halt), halt)
 
     def join(self, first: int, second: int) -> int:

@@ -26,11 +26,11 @@ class PartsRun(NamedTuple):
     fetch: Callable[[], Divided[Any]]  # gives the search, which is too large to send with every run
     first: int
     size: int
-    so_far: Any
+    floors: list[float]
 
     def perform(self, halt: np.ndarray) -> RunReport:
         end = self.first + self.size
-        return timed(self, lambda: Searched(self.size, self.fetch().run(self.first, end, self.so_far, halt)))
+        return timed(self, lambda: Searched(self.size, self.fetch().run(self.first, end, self.floors, halt)))
 
 
 @dataclass(eq=False, kw_only=True)
@@ -61,12 +61,10 @@ class SearchJob:
         return self.pace * self._share(first, size)
 
     def runs(self, index: int, seconds: float) -> Iterator[PartsRun]:
-        work, first = self.work, self.tally.trials
+        work, first, floors = self.work, self.tally.trials, self.work.floors(self.tally.result)
         while first < work.parts:
             end = max(work.part_at(min(work.share_before(first) + seconds / self.pace, 1)), first + 1)
-            yield PartsRun(
-                job=index, fetch=self.fetch, first=first, size=end - first, so_far=self.tally.result
-            )
+            yield PartsRun(job=index, fetch=self.fetch, first=first, size=end - first, floors=floors)
             first = end
 
     def take(self, report: RunReport) -> None:

@@ -249,7 +249,10 @@ def _check_padding(path: Path, bed: BedFile, head: bytes) -> None:
     bits = (table[:, :, None] >> np.arange(0, 8, 2, dtype=np.uint8) & 3).reshape(len(table), 4 * width)
     wrong = f"{beside(path, '.fam')} has {counted(bed.people, 'line')}, but {path.name} holds calls for"
     if (bits[:, bed.people :] != bits[:1, bed.people :]).any():
-        raise InputError(f"{wrong} more people; a lost line would give each later row the wrong label")
+        raise InputError(
+            f"{wrong} more people; a lost line would give each later row the wrong label. "
+            "If none is lost, rewrite the files with PLINK's --make-bed"
+        )
     filled = np.count_nonzero(bits[:, : bed.people], axis=0)
     if bed.people % 4 != 1 and not filled[-1] and np.quantile(filled[:-1], 0.25) >= _TELLING_CALLS:
         raise InputError(f"{wrong} fewer people; a header or an extra line would give rows the wrong labels")

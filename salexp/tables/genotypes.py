@@ -150,6 +150,7 @@ def _classes(table: Table, given: list[int], positive: str | None, coding: Codin
     is_uncut = np.isin(table.names, coding.include)
     to_cut = find_columns("cut", coding.cut, table.names)
     strata, notes = strata_of(table, n_p, given, is_uncut, to_cut, coding.bins)
+    named = None if folded(table.names[0]) == "sex" else plink_class_names(classes)
     return Dataset(
         p=rows[:n_p, None],
         q=rows[n_p:, None],
@@ -161,7 +162,7 @@ def _classes(table: Table, given: list[int], positive: str | None, coding: Codin
         given=tuple(table.names[column] for column in given),
         strata=strata,
         classes=classes,
-        class_names=plink_class_names(classes) or class_names(table, 0, classes),
+        class_names=named or class_names(table, 0, classes),
         notes=(*table.notes, *notes),
     )
 

@@ -47,7 +47,7 @@ def test_a_third_column_of_noise_is_not_presented_as_found(shell):
     assert Path("out/table.png").is_file()
 
 
-def test_nothing_found_leaves_an_empty_ranking_and_no_picture(shell):
+def test_nothing_found_leaves_an_empty_ranking_and_no_picture_of_a_table(shell):
     rng = np.random.default_rng(0)
     for effect, rows in ((2, 1), (0, 0), (0, 0)):
         write("t.csv", *additive(rng, [effect], rows=300))
@@ -55,7 +55,7 @@ def test_nothing_found_leaves_an_empty_ranking_and_no_picture(shell):
             "found     s0" if rows else "found     nothing"
         )
         assert len(pd.read_csv("out/ranking.csv")) == rows
-    assert [path.name for path in Path("out").iterdir()] == ["ranking.csv"]
+    assert {path.name for path in Path("out").iterdir()} == {"ranking.csv", "scan.png", "scan.pdf"}
 
 
 @pytest.mark.parametrize("jobs", [1, 2])

@@ -17,7 +17,7 @@ from salexp.analysis.scan import scan_of
 from salexp.analysis.support import evidence_of
 from salexp.decoders.mld import Mld
 from salexp.execution import runner
-from salexp.execution.searches import PartsRun
+from salexp.execution.searches import PartsRun, SearchJob
 from salexp.kernels.packed import pack
 from salexp.tables import dataset
 from salexp.tables.dataset import Coding
@@ -101,20 +101,19 @@ def test_an_interrupted_search_resumes_to_the_same_result(shell, monkeypatch, pa
         whole = shell.json(f"{DECODE} {keys} out=whole")
     assert not parts_run and not Path("whole/searches").exists()
     shell(f"{DECODE} {keys} out=counted")
-    parts, perform = sum(run.size for run in parts_run), PartsRun.perform
+    starts, take = [run.first for run in parts_run].count(0), SearchJob.take
 
-    def interrupt(run, halt):
-        if len(parts_run) >= 3:
+    def interrupt(job, report):
+        take(job, report)
+        if job.tally.trials >= 3:
             raise KeyboardInterrupt
-        return perform(run, halt)
 
     with monkeypatch.context() as patch:
-        patch.setattr(PartsRun, "perform", interrupt)
-        parts_run.clear()
+        patch.setattr(SearchJob, "take", interrupt)
         shell(f"{DECODE} {keys} out=out", status=130)
-    parts_run.clear()
     assert shell.json(f"{DECODE} {keys} out=out") == whole
-    assert 0 < sum(run.size for run in parts_run) < parts
+    # No search started from its first part more often than in a command that is left alone.
+    assert [run.first for run in parts_run].count(0) == 2 * starts > 0
     parts_run.clear()
     assert shell.json(f"{DECODE} {keys} out=out") == whole and not parts_run
 

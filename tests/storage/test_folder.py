@@ -65,7 +65,7 @@ def test_a_plot_is_not_written_beside_a_later_table(shell):
 def test_decode_removes_the_picture_of_an_earlier_ranking(shell):
     Path("t.csv").write_text("a,b,y\n0,0,0\n0,1,1\n1,0,1\n1,1,0\n")
     shell("decode data=t.csv k=2 permutations=0 out=out")
-    assert files() == {"ranking.csv", "table.png", "table.pdf"}
+    assert files() == {"ranking.csv", "table.png", "table.pdf", "scan.png", "scan.pdf"}
     shell("decode data=t.csv k=1 permutations=0 out=out plot=false")
     assert files() == {"ranking.csv"}
 

@@ -126,7 +126,7 @@ def test_other_layouts(read, text, rows):
         ("0,1\n1,1\n0,0\n", "line 1 could be column names or data. Give skip=0"),
         (CLEAN.replace("u", "é").encode("cp1252"), "not UTF-8"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
-        (b"\x6c\x1b\x01\xff\x00", "plink --bfile NAME --recode A"),
+        (b"\x6c\x1b\x01\xff\x00", "as data=NAME.bed"),
         (CLEAN.encode("utf-16-le"), "not UTF-8"),
         (CLEAN + '0,1,"u', "quote on line 6"),
         (CLEAN.replace("1,NA,v", '1,"N\nA",v') + "1,2\n", "line 7 has 2 cells"),
