@@ -20,6 +20,7 @@ from salexp.errors import RunError
 from salexp.execution.pools import Pool, leave_ctrl_c_to_parent, pool_of
 
 LOOPBACK = "127.0.0.1"
+_TRIES_TO_SEND = 3
 
 
 class _DaskBackend(ParallelBackendBase):
@@ -81,11 +82,20 @@ def _fetch(name: str) -> Any:
     return get_worker().plugins[name].content  # type: ignore[attr-defined]
 
 
+def _register(client: Client, plugin: _Shared, name: str) -> None:
+    """One worker that dies meanwhile ends the sending to all, so it is tried again."""
+    for _ in range(_TRIES_TO_SEND):
+        with suppress(OSError):
+            client.register_plugin(plugin, name=name)
+            return
+    raise RunError("the data could not be sent to the dask workers: they were lost, or memory ran out")
+
+
 @contextmanager
 def _on_workers(client: Client, content: Any) -> Iterator[Callable[[], Any]]:
     name = f"salexp-{uuid.uuid4().hex}"
-    client.register_plugin(_Shared(content), name=name)
     try:
+        _register(client, _Shared(content), name)
         yield partial(_fetch, name)
     finally:
         if client.status == "running":

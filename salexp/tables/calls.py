@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from salexp.tables.bed import BedFile, Sites
+from salexp.tables.values import CellValues
 
-MISSING_CALL = 3  # its place among the counts of a SNP, after those of 0, 1 and 2
+CALL_VALUES = CellValues(numbers=np.arange(3.0))
+MISSING_CALL = CALL_VALUES.missing  # its place among the counts of a SNP, after those of 0, 1 and 2
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

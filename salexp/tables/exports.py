@@ -4,13 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from salexp.tables.calls import CALL_VALUES, MISSING_CALL
 from salexp.tables.dataset import Coding
 from salexp.tables.labels import plink_columns
 from salexp.tables.names import find_columns, listed
 from salexp.tables.table import Table, joined
-from salexp.tables.values import CellValues
-
-_CALLS = CellValues(numbers=np.arange(3.0))
 
 
 def as_calls(table: Table, coding: Coding, label: int | None = None) -> tuple[Table, Coding]:
@@ -50,12 +48,12 @@ def _rounded(table: Table, is_open: np.ndarray) -> Table:
     if not is_meant.any():
         return table
     calls = np.rint(dosages.clip(0, 2)).astype(np.uint8)
-    calls[-1] = _CALLS.missing
+    calls[-1] = MISSING_CALL
     groups = np.flatnonzero(~is_meant), np.flatnonzero(is_meant)
     rest, meant = (
         replace(table, names=tuple(table.names[at] for at in group), cells=table.cells[:, group], notes=())
         for group in groups
     )
-    both = joined([rest, replace(meant, cells=calls[meant.cells], values=_CALLS)], table.names, axis=1)
+    both = joined([rest, replace(meant, cells=calls[meant.cells], values=CALL_VALUES)], table.names, axis=1)
     note = f"rounded the dosages of {listed(meant.names)} to the calls 0, 1 and 2"
     return replace(both, cells=both.cells[:, np.argsort(np.concatenate(groups))], notes=(*table.notes, note))

@@ -10,7 +10,7 @@ import numpy as np
 from salexp.errors import InputError
 from salexp.tables.bed import FAM_COLUMNS, BedFile, Sites, beside, open_trio
 from salexp.tables.call_counts import count_calls
-from salexp.tables.calls import MISSING_CALL, Calls, GenotypeSymbols
+from salexp.tables.calls import CALL_VALUES, MISSING_CALL, Calls, GenotypeSymbols
 from salexp.tables.dataset import Coding, Dataset, FileFormat
 from salexp.tables.decimals import code_by_meaning
 from salexp.tables.filters import Filters
@@ -20,7 +20,7 @@ from salexp.tables.missingness import missingness_note, unequal_totals
 from salexp.tables.names import find_columns, folded, listed
 from salexp.tables.people import PersonColumn, fam_columns, joined_columns, table_of_texts
 from salexp.tables.strata import strata_of, with_given
-from salexp.tables.table import Table
+from salexp.tables.table import Table, joined
 from salexp.tables.values import meaning
 
 _SNPS_TRIED = 90  # in judging whether the rows that share a given number are relatives
@@ -41,15 +41,18 @@ def load_bed(
     """The parameters are those of `loading.load_labelled`. `file_format` is that of `pheno` and `covar`."""
     bed, people, sites = open_trio(path, most_calls)
     own, notes = fam_columns(beside(path, ".fam"), people), []
-    joined: dict[str, list[PersonColumn]] = {"pheno": [], "covar": []}
+    joined_by_id: dict[str, list[PersonColumn]] = {"pheno": [], "covar": []}
     for key, file in (("pheno", pheno), ("covar", covar)):
         if file:
-            joined[key], more = joined_columns(key, file, file_format, people)
+            joined_by_id[key], more = joined_columns(key, file, file_format, people)
             notes += more
     # Of two columns with one name, the phenotype file's counts before the covariates', and the .fam's last.
-    columns = list({folded(each.name): each for each in (*own, *joined["covar"], *joined["pheno"])}.values())
+    columns: list[PersonColumn] = []
+    for of_file in (own, joined_by_id["covar"], joined_by_id["pheno"]):
+        taken = {folded(column.name) for column in of_file}
+        columns = [*(column for column in columns if folded(column.name) not in taken), *of_file]
     in_fam = own[FAM_COLUMNS.index("PHENOTYPE")]
-    labels = _label_column(label, columns, joined["pheno"], coding) or in_fam
+    labels = _label_column(label, columns, joined_by_id["pheno"], coding) or in_fam
 
     names = _Names(columns, sites)
     given_columns, given_snps = names.find("given", coding.given)
@@ -68,23 +71,17 @@ def load_bed(
     for column in given_columns:
         is_joined = column not in own and column not in uncut
         texts[column.name] = _without_minus_nine(column, notes) if is_joined else column.texts()
-    given = range(1, len(texts) + len(given_snps))
-    tried = np.linspace(0, bed.snps - 1, _SNPS_TRIED if given else 0).astype(int).tolist()
-    snps = list(dict.fromkeys([*given_snps, *tried]))
-    calls = bed.read(np.arange(bed.people), np.array(snps, int))
-    spelled = np.array(["0", "1", "2", ""])[np.minimum(calls, MISSING_CALL)].tolist()
-    table = table_of_texts(
-        labels.table.source,
-        (*texts, *(sites.names[snp] if snp in given_snps else f"SNP {snp + 1}" for snp in snps)),
-        [[*known, *more] for known, more in zip(zip(*texts.values(), strict=True), spelled, strict=True)],
-    )
-    table = without_declared(replace(table, notes=tuple(notes)), coding.na)
+    known = table_of_texts(labels.table.source, tuple(texts), list(zip(*texts.values(), strict=True)))
+    table = without_declared(replace(known, notes=tuple(notes)), coding.na)
+    given = list(range(1, len(texts) + len(given_snps)))
+    if given:
+        table = _beside_snps(table, bed, sites, given_snps)
     coding = replace(coding, include=tuple(column.name for column in uncut))
     classes = code_by_meaning(
         table,
         [0],
         file_format.decimal,
-        lambda table: _classes(table, list(given), positive, coding, is_fam=labels in own),
+        lambda table: _classes(table, given, positive, coding, is_fam=labels in own),
     )
     is_open, is_exempt = np.ones(bed.snps, bool), np.zeros(bed.snps, bool)
     is_open[[*given_snps, *dropped_snps]], is_exempt[kept_snps] = False, True
@@ -133,6 +130,15 @@ def _without_minus_nine(column: PersonColumn, notes: list[str]) -> list[str]:
     if codes := {text for text in set(texts) if meaning(text) == -9}:
         notes.append(f"read -9 as missing in {column.name}, as PLINK does; keep it as a value with include=")
     return ["" if text in codes else text for text in texts]
+
+
+def _beside_snps(table: Table, bed: BedFile, sites: Sites, given: list[int]) -> Table:
+    """The table of the people, then the `given` SNPs, and then some from all over the file."""
+    tried = np.setdiff1d(np.linspace(0, bed.snps - 1, _SNPS_TRIED).astype(int), given).tolist()
+    names = (*(sites.names[snp] for snp in given), *(f"SNP {snp + 1}" for snp in tried))
+    calls = np.minimum(bed.read(np.arange(bed.people), np.array(given + tried)), MISSING_CALL)
+    snps = Table(source=table.source, names=names, cells=calls, values=CALL_VALUES)
+    return joined([table, snps], (*table.names, *names), axis=1)
 
 
 def _classes(table: Table, given: list[int], positive: str | None, coding: Coding, is_fam: bool) -> Dataset:

@@ -48,7 +48,7 @@ class PersonColumn:
         return [texts[row] for row in self.rows.tolist()]
 
 
-def table_of_texts(source: str, names: tuple[str, ...], rows: list[list[str]]) -> Table:
+def table_of_texts(source: str, names: tuple[str, ...], rows: Sequence[Sequence[str]]) -> Table:
     """Its cells are still as they are spelled."""
     ranks: dict[str, int] = {}
     cells = np.array([[ranks.setdefault(text, len(ranks)) for text in row] for row in rows], np.uint32)

@@ -116,6 +116,12 @@ def test_a_phenotype_file_is_joined_by_id_and_not_by_order(bed, header, line):
     assert any("50 of the .fam's 61 people, and 1 other" in note for note in data.notes)
 
 
+def test_columns_that_differ_only_in_letter_case_stay_apart(bed):
+    Path("traits").write_text("IID Y y\n" + "".join(f"p{row} {y} {3 - y}\n" for row, y in enumerate(LABELS)))
+    upper, lower = (classes_of(load_labelled(bed, pheno=Path("traits"), label=label)) for label in "Yy")
+    assert upper == lower[::-1] == labelled(range(len(LABELS)))
+
+
 def test_covariates_make_strata_and_plinks_missing_codes_hold(bed):
     Path("traits").write_text(
         "IID y\n" + "".join(f"p{row} {y}\n" for row, y in enumerate([0, -9, *LABELS[2:]]))
