@@ -133,7 +133,7 @@ def _draw(axes: Axes, panel: Panel, axis: _Axis, found: Mapping[int, str]) -> No
     marked = sorted((at for at in found if not np.isnan(heights[at])), key=lambda at: -heights[at])
     axes.plot(axis.places[marked], heights[marked], clip_on=False, **_FOUND)
     taken: list[tuple[float, float, float]] = []  # the middle, half the width and the foot of each name
-    for column in marked[:_MOST_NAMED]:
+    for column in reversed(marked[:_MOST_NAMED]):  # names that are stacked keep the order of their dots
         name = _plain(found[column])
         half, line = text_width(name) / _PLOT_WIDTH / 2, 1.3 * SMALL / 72 / _HEIGHT
         middle, foot = min(max(across[column], half), 1 - half), heights[column] / top + 0.025
