@@ -10,7 +10,7 @@ from salexp._util.keys import Key, Settings, flatten, read
 from salexp._util.parameters import File
 from salexp.analysis.decoded import Decoded, Ranking
 from salexp.analysis.decoding import RANK, SEED, TOP, decode_dataset
-from salexp.api.decode_files import GROUPS, KEYS, decode_files, write_report
+from salexp.api.decode_files import VERB, decode_files, write_report
 from salexp.api.decode_keys import CODING_KEYS, SEARCH_KEYS, search_options
 from salexp.errors import DataWarning, InputError
 from salexp.planning.groups import check_keys
@@ -20,7 +20,7 @@ from salexp.tables.frames import is_frame, labels_of
 from salexp.tables.in_memory import from_arrays, from_labelled
 
 _TABLE_KEYS = ("data", "p", "q")
-_IN_MEMORY_KEYS = {"label", "positive", "out", "plot", *CODING_KEYS, *SEARCH_KEYS}
+_IN_MEMORY_KEYS = {"label", "positive", "decoder", "out", "plot", *CODING_KEYS, *SEARCH_KEYS}
 
 
 def decode(
@@ -143,7 +143,7 @@ def decode(
     # Every named argument but the tables is the key of its name.
     named = {name: value for name, value in locals().items() if name not in ("x", "y", "keys")}
     settings = flatten(keys) | settings_of(named) | {"out": out}
-    check_keys(settings, KEYS, GROUPS)
+    check_keys(settings, VERB.keys, VERB.groups)
     tables = _tables(x, y, {key: settings.pop(key, None) for key in _TABLE_KEYS})
     if any(isinstance(table, str | PathLike) for table in tables.values()):
         best = _decode_files(tables, settings)
@@ -198,8 +198,8 @@ def _decode_files(files: Settings, settings: Settings) -> Decoded:
 
 def _decode_tables(tables: Settings, settings: Settings) -> Decoded:
     for key in settings:
-        if key in KEYS and key not in _IN_MEMORY_KEYS:
-            raise InputError(f"{key}= is for reading a file, but the table is in memory")
+        if key.partition(".")[0] not in _IN_MEMORY_KEYS:
+            raise InputError(f"{key}= is for a file, but the table is in memory")
     labelling = {key: settings.pop(key) for key in ("label", "positive") if key in settings}
     if "data" in tables:
         load = partial(from_labelled, tables["data"], **labelling)

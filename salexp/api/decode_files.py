@@ -9,9 +9,10 @@ from salexp._util.parameters import File, Flag, Real, Text, Whole
 from salexp._util.signals import unwinding_on_sigterm
 from salexp.analysis.decoded import Decoded
 from salexp.analysis.decoding import decode_dataset
-from salexp.api.decode_keys import CODING_KEYS, SEARCH_KEYS, search_options
+from salexp.api.decode_keys import CODING_KEYS, SEARCH_KEYS, default_decoder, search_options
 from salexp.api.decode_outputs import write_outputs
 from salexp.api.long_searches import finish_search
+from salexp.composing.verbs import Verb
 from salexp.decoders.base import Decoder
 from salexp.errors import InputError, notices
 from salexp.execution.backends import BACKEND
@@ -26,7 +27,6 @@ from salexp.tables.loading import load_labelled, load_pair
 if TYPE_CHECKING:
     from salexp.analysis.scan import Scan
 
-GROUPS = (DECODER, BACKEND)
 _FORMAT_KEYS = {"sep": Key(Text | None), "decimal": Key(Text | None), "skip": Key(Whole | None)}
 _FILTER_KEYS = dict.fromkeys(("maf", "max_missing"), Key(Real | None))
 _FILE_KEYS = {
@@ -35,7 +35,11 @@ _FILE_KEYS = {
     "plot": Key(Flag, True),
     "out": Key(File | None, Path("results/decode")),
 }
-KEYS = _FILE_KEYS | _FORMAT_KEYS | _FILTER_KEYS | SEARCH_KEYS | CODING_KEYS
+VERB = Verb(
+    keys=_FILE_KEYS | _FORMAT_KEYS | _FILTER_KEYS | SEARCH_KEYS | CODING_KEYS,
+    groups=(DECODER, BACKEND),
+    default_decoder=default_decoder,
+)
 
 
 class DecodedFiles(NamedTuple):

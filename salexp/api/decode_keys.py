@@ -33,11 +33,15 @@ SEARCH_KEYS = {
 }
 
 
+def default_decoder(settings: Settings) -> str:
+    return "stepwise" if settings.get("k", AUTO) == AUTO else "mld"
+
+
 def search_options(settings: Settings, folders: tuple[Path, ...]) -> dict[str, Any]:
     """The keywords of `decode_dataset`."""
     options = read(settings, SEARCH_KEYS)
     k, permutations = (None if options[key] == AUTO else options[key] for key in ("k", "permutations"))
-    member, *others = members_of(DECODER, with_decoder(settings, "mld" if k else "stepwise"), folders)
+    member, *others = members_of(DECODER, with_decoder(settings, default_decoder(settings)), folders)
     if others:
         raise InputError("decode takes one decoder, with one value for each of its keys")
     jobs = cores(options["jobs"])

@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -25,7 +25,7 @@ _SITE_FIELDS = ("id", "chromosome", "position")
 
 def write_outputs(out: Path, best: Decoded, data: Dataset, scan: "Scan | None", plot: bool) -> None:
     """Pictures of an earlier ranking go."""
-    _write_ranking(best, data, out)
+    write_output(out / "ranking.csv", rows_to_csv(ranking_rows(best, data)))
     remove_outputs(out, "table.png", "table.pdf", "scan.png", "scan.pdf")
     shown = best.supported or best.subset
     columns = [column for column, label in zip(best.columns, best.subset, strict=True) if label in shown]
@@ -47,7 +47,8 @@ def snps_of(best: Decoded, data: Dataset) -> dict[str, dict[str, str | int]]:
     return {name: sites.describe(lines[name]) for name in names}
 
 
-def _write_ranking(best: Decoded, data: Dataset, out: Path) -> None:
+def ranking_rows(best: Decoded, data: Dataset) -> list[list[Any]]:
+    """The best sets, under a header."""
     places, snps = range(1, len(best.subset) + 1), snps_of(best, data)
     fields = _SITE_FIELDS if snps else ()
     header = ["rank", "score", *(f"column_{place}" for place in places), "evidence"]
@@ -57,7 +58,7 @@ def _write_ranking(best: Decoded, data: Dataset, out: Path) -> None:
         [rank, score, *subset, evidence, *(snps[name][field] for name in subset for field in fields)]
         for rank, ((subset, score), evidence) in enumerate(ranking, 1)
     ]
-    write_output(out / "ranking.csv", rows_to_csv([header, *rows]))
+    return [header, *rows]
 
 
 def _write_figure(figure: "Figure", out: Path, name: str, what: str) -> None:

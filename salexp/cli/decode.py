@@ -10,34 +10,34 @@ from collections.abc import Sequence
 from typing import Any
 
 from salexp.analysis.measures import is_mostly_bias
-from salexp.api.decode_files import GROUPS, DecodedFiles, decode_files
-from salexp.api.decode_files import KEYS as DECODE_KEYS
-from salexp.api.decode_outputs import snps_of
+from salexp.api import decode_files
+from salexp.api.decode_files import DecodedFiles
+from salexp.api.decode_outputs import ranking_rows, snps_of
 from salexp.cli.arguments import settings_for
-from salexp.cli.output import print_json, taken_format, with_format
-from salexp.composing.verbs import Verb
+from salexp.cli.output import print_json, print_table, taken_format, with_format
+from salexp.storage.spreadsheets import rows_to_csv
 from salexp.tables.names import counted, listed
 
-VERB = with_format(
-    Verb(
-        keys=DECODE_KEYS,
-        groups=GROUPS,
-        default_decoder=lambda s: "stepwise" if s.get("k", "auto") == "auto" else "mld",
-    )
-)
+VERB = with_format(decode_files.VERB)
 
 
 def main(arguments: list[str]) -> None:
     settings, folders, _ = settings_for(VERB, arguments)
     form = taken_format(settings)
-    found = decode_files(settings, folders)
+    found = decode_files.decode_files(settings, folders)
     if form == "json":
         print_json(_content(found))
-        return
-    for heading, text in _summary(found):
-        print(f"{heading:<10}{text}")
-    _print_columns(found)
-    _print_runners_up(found)
+    elif form == "csv":
+        print(rows_to_csv(ranking_rows(found.best, found.data)).decode(), end="")
+    elif form == "latex":
+        header, *rows = ranking_rows(found.best, found.data)
+        notes = [f"{heading}: {text}" for heading, text in _summary(found)]
+        print_table([dict(zip(header, row, strict=True)) for row in rows], header, form, notes)
+    else:
+        for heading, text in _summary(found):
+            print(f"{heading:<10}{text}")
+        _print_columns(found)
+        _print_runners_up(found)
 
 
 def _content(found: DecodedFiles) -> dict[str, Any]:

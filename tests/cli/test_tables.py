@@ -36,6 +36,13 @@ def test_every_format_and_python_give_the_same_table(shell, verb):
     assert not list(Path("results").rglob("*.1.*"))
 
 
+def test_decode_prints_its_ranking(shell):
+    Path("t.csv").write_text("a_1,b,y\n0,0,0\n0,1,0\n1,0,1\n1,1,1\n")
+    line = "decode data=t.csv k=1 permutations=0 plot=false"
+    assert shell(line, "format=csv") == Path("results/decode/ranking.csv").read_text()
+    assert r"1 & 0.6931 & a\_1 &" in shell(line, "format=latex")
+
+
 def test_answers_are_written_only_for_a_sweep_or_where_asked(shell):
     shell("theory")
     salexp.theory(n=[5, 6])
