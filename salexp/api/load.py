@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from salexp._util.keys import read
 from salexp.api.plot import VERB
 from salexp.composing.verbs import OUT
-from salexp.storage.ledger import whole_store, with_current_bounds
+from salexp.storage.ledger import completed, whole_store
 from salexp.storage.reading import read_table
 from salexp.storage.store import Store
 
@@ -46,4 +46,4 @@ def load(out: str | PathLike[str] = OUT.default, *, all: bool = False) -> "pd.Da
     """
     options = read({"out": out, "all": all}, {key: VERB.keys[key] for key in ("out", "all")})
     store = Store(options["out"])
-    return whole_store(store) if options["all"] else with_current_bounds(read_table(options["out"]), store)
+    return whole_store(store) if options["all"] else completed(read_table(options["out"]), store)

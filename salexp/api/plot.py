@@ -12,7 +12,7 @@ from salexp.errors import InputError
 from salexp.planning.parts import overridden, parts_of
 from salexp.plots.drawing import draw_on, draw_parts, render
 from salexp.plots.view import VIEW_KEYS, View
-from salexp.storage.ledger import whole_store, with_current_bounds
+from salexp.storage.ledger import completed, whole_store
 from salexp.storage.results import PLOT, read_config, read_results, table_bytes, write_beside
 from salexp.storage.store import Store
 
@@ -126,7 +126,7 @@ def replot(settings: Settings) -> Saved:
     """Draw the table under `out`, or all of its store, with the saved view under the given one."""
     options = read(settings, VERB.keys)
     out = options["out"]
-    frame = whole_store(Store(out)) if options["all"] else with_current_bounds(read_results(out), Store(out))
+    frame = whole_store(Store(out)) if options["all"] else completed(read_results(out), Store(out))
     return save_plot(frame, overridden(flatten(read_config(out) or {}), settings), out, table_bytes(out))
 
 

@@ -81,6 +81,11 @@ class Ledger:
         return frame_of(rows)
 
 
+def completed(frame: "pd.DataFrame", store: Store) -> "pd.DataFrame":
+    """A table that was read from its file, with current bounds and its family's fixed parameters."""
+    return with_stored_fixed(with_current_bounds(frame, store), store)
+
+
 def with_current_bounds(frame: "pd.DataFrame", store: Store) -> "pd.DataFrame":
     """A table that was read from its file, with any bounds that other code wrote computed afresh."""
     keys = frame["cell"][frame["lower_bound"].notna()].tolist()
@@ -92,7 +97,7 @@ def with_current_bounds(frame: "pd.DataFrame", store: Store) -> "pd.DataFrame":
         notices.warning(
             "another version of salexp wrote this table; its bounds are computed afresh, and a run saves them"
         )
-    return with_stored_fixed(with_theory(frame, {record.key: record.theory for record in renewed}), store)
+    return with_theory(frame, {record.key: record.theory for record in renewed})
 
 
 def whole_store(store: Store) -> "pd.DataFrame":

@@ -71,7 +71,7 @@ def test_out_gets_the_report_of_a_table_in_memory(study, tmp_path):
         (1, {"label": [0, 1]}, "name of a column"),
         (1, {"label": "seen"}, "must have two classes"),
         (1, {"positive": "ill"}, "not one of the label's values"),
-        (1, {"sep": ";"}, "for reading a file"),
+        (1, {"sep": ";"}, "is for a file"),
         (2, {"label": "class"}, "there are two tables"),
     ],
 )

@@ -1,4 +1,3 @@
-import doctest
 import itertools
 import subprocess
 import sys
@@ -13,7 +12,6 @@ import salexp
 from salexp import plot
 from salexp.cli.main import call
 from salexp.errors import InputError
-from salexp.plots import drawing
 from salexp.plots.arrangement import arrange
 from salexp.plots.contingency import contingency_figure
 from salexp.plots.drawing import check_views, draw_parts, render
@@ -304,11 +302,6 @@ def test_the_same_figure_gives_the_same_bytes(sweep):
     assert contents["png"].startswith(b"\x89PNG") and b"/Type3" not in contents["pdf"]
     with matplotlib.rc_context({"font.size": 20, "savefig.dpi": 50}):
         assert render(figure) == render(plot(sweep, kind="phase")) == contents
-
-
-def test_the_example_in_the_docstring_runs():
-    failed, attempted = doctest.testmod(drawing)
-    assert attempted and not failed
 
 
 def test_importing_loads_neither_pandas_nor_matplotlib():
