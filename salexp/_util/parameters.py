@@ -49,7 +49,7 @@ def _finite_decimal(value: object) -> Decimal:
 
 
 def _path(value: object) -> Path:
-    if value in (None, ""):
+    if not isinstance(value, PathLike | str | int | float) or value == "":
         raise ValueError("needs a path")
     return Path(value if isinstance(value, PathLike) else str(value)).expanduser()
 
@@ -99,7 +99,8 @@ def convert(key: str, value: Any, annotation: Any) -> Any:
         raise unknown(key, value, get_args(annotation))
     demand = error.get("ctx", {}).get("error") or _DEMANDS.get(error["type"], f"is wrong: {error['msg']}")
     words = [other["ctx"]["expected"] for other in others if other["type"] == "literal_error"]
-    raise InputError(", or ".join([f"{key}={show(value)} {demand}", *words]))
+    shown = f"<{type(value).__name__}>" if hasattr(value, "columns") else show(value)
+    raise InputError(", or ".join([f"{key}={shown} {demand}", *words]))
 
 
 @cache

@@ -9,6 +9,7 @@ columns to condition on. The ranking, the pictures and the progress of a long se
 from collections.abc import Sequence
 from typing import Any
 
+from salexp.analysis.decoded import Decoded
 from salexp.analysis.measures import is_mostly_bias
 from salexp.api import decode_files
 from salexp.api.decode_files import DecodedFiles
@@ -37,6 +38,7 @@ def main(arguments: list[str]) -> None:
         for heading, text in _summary(found):
             print(f"{heading:<10}{text}")
         _print_columns(found)
+        _print_conditions(found.best)
         _print_runners_up(found)
 
 
@@ -114,6 +116,13 @@ def _print_columns(found: DecodedFiles) -> None:
         place = [str(snps[own.column][key]) for key in ("chromosome", "position")] if snps else []
         rows.append([own.column, *place, *figures, supported, stand_ins or "none"])
     _print_table(rows)
+
+
+def _print_conditions(best: Decoded) -> None:
+    """A column that fails is set aside before the next is tested, which changes what that one adds."""
+    for own in best.contributions:
+        if absent := [name for name in best.subset if name not in (own.column, *own.others)]:
+            print(f"{own.column} is tested without {listed(absent)}, which failed before it")
 
 
 def _print_runners_up(found: DecodedFiles) -> None:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -79,6 +80,13 @@ def _table_axis(positions: np.ndarray) -> _Axis:
 
 def _genome_axis(positions: np.ndarray, chromosomes: Sequence[str]) -> _Axis:
     """Chromosomes side by side in their natural order. One with no positions has its SNPs evenly spaced."""
+    # Beside others that have one, a SNP with no position would add a false peak at its chromosome's start.
+    placed = set(compress(chromosomes, positions > 0))
+    is_unplaced = (positions <= 0) & np.fromiter(map(placed.__contains__, chromosomes), bool, len(positions))
+    if is_unplaced.any():
+        chromosomes = [
+            "unplaced" if own else name for name, own in zip(chromosomes, is_unplaced, strict=True)
+        ]
     names = sorted(set(chromosomes), key=_natural)
     rank_of = {name: rank for rank, name in enumerate(names)}
     groups = np.fromiter(map(rank_of.__getitem__, chromosomes), int, len(chromosomes))

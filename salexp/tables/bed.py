@@ -96,6 +96,8 @@ def is_bed(path: str | os.PathLike[str]) -> bool:
 
 def check_is_no_part_of_trio(path: str | os.PathLike[str]) -> None:
     """PLINK is given the name that its three files share, and so its users may give that, or any of them."""
+    if Path(path).suffix.lower() in (".ped", ".pgen", ".vcf") or os.fspath(path).lower().endswith(".vcf.gz"):
+        raise InputError(f"{path} is not read; convert it with PLINK's --make-bed, and give the .bed")
     stem = os.fspath(path).removesuffix(".bim").removesuffix(".fam")
     if (stem != os.fspath(path) or not Path(path).exists()) and Path(f"{stem}.bed").is_file():
         raise InputError(f"{path} is no table; give PLINK's three files by the name {stem}.bed")

@@ -6,7 +6,7 @@ import numpy as np
 
 from salexp.tables.calls import CALL_VALUES, MISSING_CALL
 from salexp.tables.dataset import Coding
-from salexp.tables.labels import plink_columns
+from salexp.tables.labels import PLINK_UNKNOWN, plink_columns
 from salexp.tables.names import find_columns, listed
 from salexp.tables.table import Table, joined
 
@@ -16,6 +16,7 @@ def as_calls(table: Table, coding: Coding, label: int | None = None) -> tuple[Ta
     if not (details := plink_columns(table.names)):
         return table, coding
     names, is_open = table.names, np.ones(len(table.names), bool)
+    table = _without_unknown_sex(table, details)
     is_open[details if label is None else [*details, label]] = False
     for key in ("include", "exclude", "given"):
         is_open[find_columns(key, getattr(coding, key), names)] = False
@@ -34,6 +35,16 @@ def as_calls(table: Table, coding: Coding, label: int | None = None) -> tuple[Ta
         table = replace(table, notes=(*table.notes, note))
         coding = replace(coding, exclude=(*coding.exclude, *repeated))
     return _rounded(table, is_open & ["_" in name for name in names]), coding
+
+
+def _without_unknown_sex(table: Table, details: list[int]) -> Table:
+    sex = next(column for column in details if table.names[column].upper() == "SEX")
+    unknown = np.flatnonzero(np.isin(table.values.numbers, list(map(float, PLINK_UNKNOWN))))
+    if not (is_unknown := np.isin(table.cells[:, sex], unknown)).any():
+        return table
+    cells = table.cells.copy()
+    cells[is_unknown, sex] = table.values.missing
+    return replace(table, cells=cells)
 
 
 def _rounded(table: Table, is_open: np.ndarray) -> Table:

@@ -19,6 +19,7 @@ from salexp.tables.missing_codes import without_declared
 from salexp.tables.missingness import missingness_note, unequal_totals
 from salexp.tables.names import find_columns, folded, listed
 from salexp.tables.people import PersonColumn, fam_columns, joined_columns, table_of_texts
+from salexp.tables.sexes import on_sex_chromosomes, sex_note
 from salexp.tables.strata import strata_of, with_given
 from salexp.tables.table import Table, joined
 from salexp.tables.values import meaning
@@ -85,8 +86,17 @@ def load_bed(
     )
     is_open, is_exempt = np.ones(bed.snps, bool), np.zeros(bed.snps, bool)
     is_open[[*given_snps, *dropped_snps]], is_exempt[kept_snps] = False, True
+    is_sexed = on_sex_chromosomes(sites.chromosomes) & is_open & ~is_exempt
+    sexes = next(column for column in columns if folded(column.name) == "sex").texts()
+    goes, note = sex_note(
+        classes, ["" if meaning(text) in (None, -9) else text for text in sexes], int(is_sexed.sum())
+    )
+    if note:
+        classes = replace(classes, notes=(*classes.notes, note))
+    if goes:
+        is_open &= ~is_sexed
     if not is_open.any():
-        raise InputError(f"{path} has no column left to search")
+        raise InputError(f"{path} has no column left to search" + (f": {note}" if goes else ""))
     return _with_snps(classes, bed, sites, is_open, is_exempt, coding, filters)
 
 

@@ -80,7 +80,7 @@ def class_rows(
         if unlabelled:
             message += f". It is missing in {counted(unlabelled, 'row')}"
         if unlabelled and unknown == PLINK_UNKNOWN:
-            message += ". In a PLINK file, 0 and -9 are missing labels"
+            message += ". In a PLINK file, 0 and -9 are missing labels; write cases as 2 and controls as 1"
         raise InputError(message)
 
     p, q = _p_then_q(list(ranks), positive)

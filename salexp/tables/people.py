@@ -12,7 +12,8 @@ from salexp.errors import InputError
 from salexp.tables.bed import FAM_COLUMNS
 from salexp.tables.dataset import FileFormat
 from salexp.tables.files import read_table
-from salexp.tables.names import counted, folded, listed
+from salexp.tables.labels import PLINK_UNKNOWN
+from salexp.tables.names import ROW_NAMES, counted, folded, listed
 from salexp.tables.table import Table
 from salexp.tables.values import CellValues, meaning, tidy
 
@@ -59,7 +60,11 @@ def table_of_texts(source: str, names: tuple[str, ...], rows: Sequence[Sequence[
 def fam_columns(path: Path, people: list[list[str]]) -> list[PersonColumn]:
     """A .fam may have further phenotypes, as GEMMA's has."""
     more = (f"PHENOTYPE{number + 2}" for number in range(len(people[0]) - len(FAM_COLUMNS)))
-    table = table_of_texts(str(path), (*FAM_COLUMNS, *more), people)
+    sex = FAM_COLUMNS.index("SEX")
+    rows = [
+        [*own[:sex], own[sex] if own[sex] not in PLINK_UNKNOWN else "", *own[sex + 1 :]] for own in people
+    ]
+    table = table_of_texts(str(path), (*FAM_COLUMNS, *more), rows)
     return [
         PersonColumn(table=table, column=at, rows=np.arange(len(people))) for at in range(len(table.names))
     ]
@@ -106,13 +111,36 @@ def _with_ids(key: str, path: Path, file_format: FileFormat, ids: set[str]) -> t
 
     table = read_table(path, file_format, is_data)
     if not is_bare:
-        return table, _named_ids(table.names) or [0]
+        return table, _id_columns(f"{key}={path}", table, ids)
     # Without a header a file starts with both ids, as PLINK has it, unless its first column is the person's.
     known = [sum(tidy(text) in ids for text in set(_texts(table, at))) for at in range(len(table.names))[:2]]
     leading = ("FID", "IID") if len(table.names) > 2 and 2 * known[1] >= known[0] else ("IID",)
     others = [f"{key.upper()}{number + 1}" for number in range(len(table.names) - len(leading))]
     note = f"{path.name}: found no header, so the columns are named {listed([*leading, *others])}"
     return replace(table, names=(*leading, *others), notes=(*table.notes, note)), list(range(len(leading)))
+
+
+def _id_columns(what: str, table: Table, ids: set[str]) -> list[int]:
+    """By their names or else their values. Row numbers can match numeric ids, so a doubt is refused."""
+    named = _named_ids(table.names)
+    if named and _PERSON_IDS[0].fullmatch(folded(table.names[named[-1]])):
+        return named
+    fitting: dict[tuple[str, ...], int] = {}  # columns that agree count once
+    for column in dict.fromkeys([*named[-1:], *reversed(range(len(table.names)))]):
+        texts = tuple(map(tidy, _texts(table, column)))
+        matches = len(ids.intersection(texts))
+        is_family = _FAMILY_ID.fullmatch(folded(table.names[column]))
+        if 2 * matches >= min(len(ids), len(texts)) and 2 * matches >= len(set(texts)) > 2 and not is_family:
+            fitting.setdefault(texts, column)
+    numbers = {tuple(map(str, range(first, first + len(table.cells)))) for first in (0, 1)}
+    own = [at for texts, at in fitting.items() if not (table.names[at] == ROW_NAMES and texts in numbers)]
+    if len(own) > 1 or (fitting and not own and not named):
+        names = listed(table.names[column] for column in sorted(own or fitting.values()))
+        raise InputError(
+            f"{what} leaves in doubt whose row is whose: {names} match the .fam's ids, perhaps by luck. "
+            "Name the column of the people's ids IID"
+        )
+    return named or own or [0]
 
 
 def _named_ids(names: Sequence[str]) -> list[int]:

@@ -31,3 +31,10 @@ def test_a_font_is_found_for_what_the_house_font_lacks_or_else_that_is_said(monk
         assert matplotlib.rcParams["font.family"] == ["DejaVu Sans", "STIXGeneral"] and not caplog.text
     with fonts.style_for(["遺伝"]):
         assert "no installed font has 伝 遺" in caplog.text
+
+
+def test_snps_without_a_position_stand_apart():
+    panel = Panel("alone", np.array([9.0, 1, 1, 1]), 3)
+    figure = scan_figure([panel], np.array([-9, 10, 500, 40]), ["1", "1", "1", "2"], {0: "a"}, "", "")
+    *_, found = figure.axes[0].lines
+    assert found.get_xdata()[0] > 0.9

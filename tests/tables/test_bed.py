@@ -199,3 +199,64 @@ def test_a_bed_past_the_limit_or_one_that_changes_is_not_read(bed):
     write_bed("study", *study(snps=71))
     with pytest.raises(RunError, match="changed while it was being read"):
         data.codes([0])
+
+
+def renumbered(bed):
+    """The study with the ids 1, 2, 3 and so on, which row numbers match too."""
+    lines = [line.split() for line in Path("study.fam").read_text().splitlines()]
+    Path("study.fam").write_text("".join(f"0 {i} {' '.join(own[2:])}\n" for i, own in enumerate(lines, 1)))
+    return np.random.default_rng(0).permutation(len(lines)).tolist()
+
+
+@pytest.mark.parametrize(
+    ("header", "is_clear"),
+    [
+        (",participant", True),
+        ("family_id,person", True),
+        ("row,IID", True),
+        ("row,animal", False),
+        ("id,animal", False),
+    ],
+)
+def test_row_numbers_are_never_taken_for_numeric_ids(bed, header, is_clear):
+    lines = (f"{row},{person + 1},{LABELS[person]}\n" for row, person in enumerate(renumbered(bed), 1))
+    Path("p.csv").write_text(f"{header},ill\n{''.join(lines)}")
+    if is_clear:
+        assert classes_of(load_labelled(bed, pheno=Path("p.csv"), label="ill")) == labelled(
+            range(len(LABELS))
+        )
+    else:
+        with pytest.raises(InputError, match="Name the column of the people's ids IID"):
+            load_labelled(bed, pheno=Path("p.csv"), label="ill")
+
+
+def test_row_numbers_alone_are_refused(bed):
+    lines = (f"{row},P{person},{LABELS[person]}\n" for row, person in enumerate(renumbered(bed), 1))
+    Path("p.csv").write_text(f",animal,ill\n{''.join(lines)}")
+    with pytest.raises(InputError, match="in doubt"):
+        load_labelled(bed, pheno=Path("p.csv"), label="ill")
+
+
+def test_an_unknown_sex_is_missing(bed):
+    write_raw("study", CALLS, LABELS)
+    for path in (Path("study.fam"), Path("study.raw")):
+        path.write_text(
+            path.read_text().replace(" p0 0 0 1 ", " p0 0 0 0 ").replace(" p1 0 0 2 ", " p1 0 0 -9 ")
+        )
+    for name in ("study.bed", "study.raw"):
+        data = load_labelled(name, coding=Coding(given=("SEX",)))
+        assert (len(data.strata), data.strata.max()) == (len(LABELS) - 2, 1)
+
+
+@pytest.mark.parametrize(
+    ("males_ill", "columns", "kept"), [(0.8, (), False), (0.8, ("SEX",), True), (0.5, (), True)]
+)
+def test_x_is_left_out_just_where_it_would_stand_for_sex(tmp_path, males_ill, columns, kept):
+    rng, is_male = np.random.default_rng(0), np.arange(400) % 2 == 0
+    labels = 1 + (rng.random(400) < np.where(is_male, males_ill, 1 - males_ill))
+    calls = rng.binomial(2, 0.5, (400, 4))
+    calls[is_male, 2:] = 2 * rng.integers(0, 2, (200, 2))
+    path = write_bed(tmp_path / "s", calls, labels, sites=[(1, 5), (2, 5), ("X", 5), (23, 9)])
+    data = load_labelled(path, coding=Coding(given=columns))
+    assert len(data.names) == (4 if kept else 2)
+    assert any("given=SEX" in note for note in data.notes) != kept
