@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -88,7 +89,11 @@ class Job:
 
     @property
     def pace(self) -> float:
-        return self.measured_pace or self.cell.method.seconds_per_trial(self.cell)
+        return self.measured_pace or self._expected_pace
+
+    @cached_property
+    def _expected_pace(self) -> float:
+        return self.cell.method.seconds_per_trial(self.cell)
 
     @property
     def seconds_left(self) -> float:

@@ -4,6 +4,7 @@ import platform
 import re
 from pathlib import Path
 
+import numpy as np
 import yaml
 
 from salexp._util.keys import Settings
@@ -16,15 +17,21 @@ PROVENANCE = "provenance.yaml"
 def this_run(command: str) -> Settings:
     from importlib.metadata import requires, version
 
-    from llvmlite.binding import get_host_cpu_name
-
     libraries = [re.split(r"[^\w-]", line)[0] for line in requires("salexp") or () if "extra" not in line]
     return {
         "command": command,
         "versions": {"python": platform.python_version(), **{n: version(n) for n in ("salexp", *libraries)}},
-        "processor": f"{platform.machine()} {get_host_cpu_name()}",
+        "processor": _processor(),
         "system": platform.system(),
     }
+
+
+def _processor() -> str:
+    """Its model and its widest vectors. On Linux, `platform` does not know the model."""
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.is_file() else None
+    vectors = np.show_config(mode="dicts")["SIMD Extensions"].get("found", [])
+    return " ".join([model[1] if model else platform.processor(), platform.machine(), *vectors[-1:]])
 
 
 def runs_in(out: Path) -> list[Settings]:
