@@ -47,7 +47,7 @@ def store() -> Iterator[Line]:
     sweep = "run n=1..100 d=2..101 decoder=mld plot=false stop.max_trials=64"
     with tempfile.TemporaryDirectory() as folder:
         first = measuring.salexp(sweep, Path(folder))
-        yield Line("10000 small cells; each cell", "", "", duration(first.seconds / 10_000), None, "3 ms")
+        yield Line("10000 small cells; each cell", "", "", duration(first.seconds / 10_000), None, "1 ms")
         yield _timed("the same command again", sweep, "5 s", Path(folder))
         for line in ("plot", "merge from=results/run out=merged plot=false", "replay row=300"):
             yield _timed(f"`{line}` on them", line, "", Path(folder))

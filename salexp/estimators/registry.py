@@ -19,12 +19,10 @@ DEFAULT_METHOD = next(iter(METHODS.values()))
 
 def check_method(method: Method, problem: Problem) -> None:
     """Refuse, at once, a problem that `method` cannot do, and say what would work."""
-    others = [other for other in METHODS.values() if other is not method and applies(other, problem)]
-    lack = method.lacks(problem)
-    if lack and others:
-        instead = " or ".join(f"method={other.name}" for other in others)
-        raise InputError(f"method={method.name} {lack}; use {instead}")
-    if lack:
+    if lack := method.lacks(problem):
+        others = [other for other in METHODS.values() if other is not method and applies(other, problem)]
+        if instead := " or ".join(f"method={other.name}" for other in others):
+            raise InputError(f"method={method.name} {lack}; use {instead}")
         raise InputError(
             f"method={method.name} {lack}, and no other method reaches this size; {_ways_out(problem)}"
         )

@@ -66,10 +66,10 @@ class Record:
             {tally.trials: tally for tally in self.finished + other.finished}.values(), key=_trials
         )
         furthest = max(self.tallies + other.tallies, key=_trials)
-        names = {json.dumps(name, sort_keys=True): name for name in self.names + other.names}
+        names = [*self.names, *(name for name in other.names if name not in self.names)]
         return Record(
             identity=self.identity,
-            names=list(names.values()),
+            names=names,
             finished=finished,
             progress=furthest if furthest.trials > max(map(_trials, finished), default=0) else None,
             theory=other.theory or self.theory,
@@ -139,8 +139,9 @@ class Store(_Folder):
     def add(self, records: list[Record]) -> None:
         with self.locked():
             for record in records:
-                path = self.folder / f"{record.key}.json"
-                stored = self.read(record.key)
+                key = record.key
+                path = self.folder / f"{key}.json"
+                stored = self.read(key)
                 if stored is None:
                     _set_aside(path, "its cell was run again")
                 write_atomically(path, (stored | record if stored else record).to_json().encode())
