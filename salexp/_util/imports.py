@@ -28,6 +28,11 @@ class OwnModule(NamedTuple):
         """The folder that it is imported from."""
         return self.path.parents[self.name.count(".") + (self.path.stem == "__init__")]
 
+    @property
+    def named_source(self) -> bytes:
+        """Its part in the digest of a plug-in that imports it."""
+        return self.name.encode() + b"\0" + self.source
+
     def check_current(self) -> None:
         """Make sure that importing the module will run `source`."""
         if self.path.is_file() and self.path.read_bytes() != self.source:

@@ -44,7 +44,7 @@ class Plugin(Target):
 
     @cached_property
     def code(self) -> str:
-        return digest_of(self.source, *(own.name.encode() + b"\0" + own.source for own in self.imports))
+        return digest_of(self.source, *(own.named_source for own in self.imports))
 
     @property
     def roots(self) -> list[Path]:

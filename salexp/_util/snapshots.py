@@ -71,9 +71,7 @@ def snapshot(value: Any) -> Snapshot:
         ) from error
     imports = own_modules(sorted(pickler.imported))
     versions = [version_of(package) for package, is_own in sorted(pickler.is_own.items()) if not is_own]
-    digest = digest_of(
-        file.getvalue(), *versions, *(own.name.encode() + b"\0" + own.source for own in imports)
-    )
+    digest = digest_of(file.getvalue(), *versions, *(own.named_source for own in imports))
     return Snapshot(
         name=name,
         path=SESSION,

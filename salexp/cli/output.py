@@ -12,8 +12,9 @@ from salexp.api.run import Results
 from salexp.cli.latex import tabular
 from salexp.composing.verbs import Verb
 from salexp.errors import notices
-from salexp.storage.columns import NAMES, RESULTS, values_in
+from salexp.storage.columns import NAMES, RESULTS
 from salexp.storage.spreadsheets import to_csv
+from salexp.storage.table import rows_in
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,10 +46,6 @@ def print_json_answers(answers: list[dict[str, Any]]) -> None:
     print_json(answers if len(answers) > 1 else answers[0])
 
 
-def print_csv(frame: "pd.DataFrame") -> None:
-    print(to_csv(frame).decode(), end="")
-
-
 def print_table(
     rows: Sequence[Mapping[str, Any]], names: Sequence[str], form: str, notes: Sequence[str] = ()
 ) -> None:
@@ -64,12 +61,10 @@ def print_table(
 def print_frame(frame: "pd.DataFrame", names: Sequence[str], form: str) -> None:
     """All of a table for a program, or the columns `names` for a reader."""
     if form == "csv":
-        print_csv(frame)
+        print(to_csv(frame).decode(), end="")
         return
     kept = [name for name in frame if form == "json" or name.removeprefix("log10_") in names]
-    rows = [
-        dict(zip(kept, row, strict=True)) for row in zip(*(values_in(frame[n]) for n in kept), strict=True)
-    ]
+    rows = rows_in(frame[kept])
     if form == "json":
         print_json(rows)
     else:

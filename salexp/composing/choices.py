@@ -20,9 +20,8 @@ class Choices:
 
     values: Settings
     deleted_values: list[str]
-    picks: dict[
-        str, list[Any]
-    ]  # for each group of the user's, by its key as typed, the members to sweep over
+    # For each group of the user's, by its key as typed, the members to sweep over.
+    picks: dict[str, list[Any]]
     fixed: list[str]  # Hydra's other overrides
 
     @classmethod
@@ -31,10 +30,11 @@ class Choices:
             return key not in verb.known and not RUN.has(key) and bool(configs.options(key.partition("@")[0]))
 
         values = {key: _unglobbed(key, value, configs) for key, value in request.overrides.items()}
+        own_groups = set(filter(is_own_group, [*values, *request.deleted]))
         picks = {
             f"+{key}" if key in request.added else key: value if isinstance(value, Alternatives) else [value]
             for key, value in values.items()
-            if is_own_group(key)
+            if key in own_groups
         }
         # A defaults list may refer to the member that is typed.
         names = {group.name: values.get(group.name) for group in RUN.groups}
@@ -44,10 +44,10 @@ class Choices:
             if isinstance(name, str) and configs.has(group, name)
         ]
         return cls(
-            values={key: value for key, value in values.items() if not is_own_group(key)},
-            deleted_values=[key for key in request.deleted if not is_own_group(key)],
+            values={key: value for key, value in values.items() if key not in own_groups},
+            deleted_values=[key for key in request.deleted if key not in own_groups],
             picks=picks,
-            fixed=[*members, *(f"~{key}" for key in request.deleted if is_own_group(key))],
+            fixed=[*members, *(f"~{key}" for key in request.deleted if key in own_groups)],
         )
 
     def compositions(self) -> Iterator[tuple[str, list[str]]]:

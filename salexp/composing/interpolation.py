@@ -57,7 +57,7 @@ class Resolver:
                 )
                 check_count("the sweep", len(cases), "cells")
         return as_cases(
-            [{key: value for key, value in case.items() if not self.is_aid(key)} for case in cases]
+            [{key: value for key, value in case.items() if not self._is_aid(key)} for case in cases]
         )
 
     def once(self, settings: Settings, keys: list[str]) -> Settings:
@@ -73,7 +73,7 @@ class Resolver:
                         )
         return found
 
-    def is_aid(self, key: str) -> bool:
+    def _is_aid(self, key: str) -> bool:
         """Whether a key is the user's own, and is there only to be referred to."""
         return key in self.used and key not in self.verb.known and key not in _GROUPS
 
@@ -144,7 +144,7 @@ class Resolver:
         )
 
     def _default_size(self, size: str, settings: Settings, chosen: Settings) -> int:
-        is_free = not any(regime.name != "grid" for regime in members_of(REGIME, settings))
+        is_free = all(regime.name == "grid" for regime in members_of(REGIME, settings))
         if size == "n" or not is_free or has_interpolation(chosen[FAMILY.name]):
             raise InputError(f"an interpolation refers to {size}, which is not given; give {size}= too")
         (family,) = members_of(FAMILY, {FAMILY.name: chosen[FAMILY.name]}, self.folders)

@@ -83,9 +83,7 @@ class Primary(Folder):
 def _sorted_defaults(entries: list[Any], path: Path) -> tuple[list[Any], Settings, Settings]:
     """What to leave as it is; choices from salexp's groups, which need no `override`; and from Hydra's."""
     others, overrides, choices, hydra_choices = [], [], {}, {}
-    has_own_root = path.name != "config.yaml" and any(
-        (folder / "config.yaml").is_file() for folder in path.parents[:1]
-    )
+    has_own_root = path.name != "config.yaml" and path.with_name("config.yaml").is_file()
     for entry in entries:
         key = next(iter(entry)) if isinstance(entry, dict) and len(entry) == 1 else ""
         group = key.rpartition(" ")[2].lstrip("/")

@@ -43,10 +43,6 @@ class Packed(NamedTuple):
         return (np.diff(self.first_plane) + 1)[self.block_of]
 
 
-def words_for(rows: int) -> int:
-    return -(-rows // WORD)
-
-
 def empty(
     columns_by_alphabet: dict[int, int],
     n_p: int,

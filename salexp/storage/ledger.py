@@ -83,10 +83,10 @@ class Ledger:
 
 def completed(frame: "pd.DataFrame", store: Store) -> "pd.DataFrame":
     """A table that was read from its file, with current bounds and its family's fixed parameters."""
-    return with_stored_fixed(with_current_bounds(frame, store), store)
+    return with_stored_fixed(_with_current_bounds(frame, store), store)
 
 
-def with_current_bounds(frame: "pd.DataFrame", store: Store) -> "pd.DataFrame":
+def _with_current_bounds(frame: "pd.DataFrame", store: Store) -> "pd.DataFrame":
     """A table that was read from its file, with any bounds that other code wrote computed afresh."""
     keys = frame["cell"][frame["lower_bound"].notna()].tolist()
     # One command wrote the whole table, so its first record speaks for all.

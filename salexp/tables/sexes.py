@@ -29,16 +29,14 @@ def on_sex_chromosomes(chromosomes: Sequence[str]) -> np.ndarray:
 
 def sex_note(classes: Dataset, sexes: Sequence[str], snps: int) -> tuple[bool, str | None]:
     """Whether to leave out that many SNPs on X and Y, and what to say. `sexes` has one for each person."""
-    own = np.array(sexes)[np.vstack([classes.p, classes.q])[:, 0]]
-    what = f"{counted(snps, 'SNP')} on X and Y"
     if not snps:
         return False, None
+    own = np.array(sexes)[np.vstack([classes.p, classes.q])[:, 0]]
+    what = f"{counted(snps, 'SNP')} on X and Y"
     if not (is_known := own != "").any():
         return False, f"no sex is known, so the {what} may show only that the classes differ in it"
-    in_p, is_commoner = (
-        np.arange(len(own)) < len(classes.p),
-        own == Counter(own[is_known]).most_common(1)[0][0],
-    )
+    in_p = np.arange(len(own)) < len(classes.p)
+    is_commoner = own == Counter(own[is_known]).most_common(1)[0][0]
     # Cochran, Mantel and Haenszel's test, within the strata that are given.
     rows, of_p, of_sex, both = (
         np.bincount(classes.strata, is_known & counted_rows)
