@@ -44,6 +44,27 @@ def all_scores(name, x, y, k, alphabets, **options):
     return {subset: score(name, x, y, subset, alphabets, **options) for subset in subsets}
 
 
+def every_information(x, y, k, alphabet):
+    """All k-sets in order, and their `mld` scores: the last two columns' tables are a matrix product."""
+    d, subsets, scores = x.shape[1], [], []
+    for outer in itertools.combinations(range(d - 2), k - 2):
+        first, total = max(outer, default=-1) + 1, 0.0
+        for symbols in itertools.product(range(alphabet), repeat=k - 2):
+            kept = (rows[(rows[:, list(outer)] == symbols).all(axis=1), first:] for rows in (x, y))
+            shown = (
+                (rows[..., None] == range(alphabet)).reshape(len(rows), (d - first) * alphabet)
+                for rows in kept
+            )
+            a, b = ((own.T @ own).astype(float) for own in (own.astype(np.float32) for own in shown))
+            terms = xlogy(a, a) + xlogy(b, b) - xlogy(a + b, a + b)
+            total += terms.reshape(d - first, alphabet, d - first, alphabet).sum(axis=(1, 3))
+        subsets += [(*outer, *pair) for pair in itertools.combinations(range(first, d), 2)]
+        scores.append(total[np.triu_indices(d - first, 1)])
+    rows = len(x) + len(y)
+    entropy = xlogy(rows, rows) - xlogy(len(x), len(x)) - xlogy(len(y), len(y))
+    return subsets, (entropy + np.concatenate(scores)) / rows
+
+
 def best(scores):
     top = max(scores.values())
     return top, {subset for subset, value in scores.items() if value >= top - TIE}

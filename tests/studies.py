@@ -38,3 +38,12 @@ def decoded(table, is_case, *arguments, **options):
 def write(path, table, is_case):
     frame = pd.DataFrame(table).add_prefix("s")
     frame.assign(status=np.where(is_case, "case", "control")).to_csv(path, index=False, na_rep="NA")
+
+
+def smoothed(p_values, permutations, rng):
+    """Each p-value of a sequential test, lowered at random towards the next that it could have had."""
+    enough = 5  # for under 50 permutations
+    stopped = enough / np.arange(permutations, enough - 1, -1)
+    possible = np.concatenate([np.arange(enough + 1) / (permutations + 1), stopped])
+    assert np.isin(p_values, possible).all()
+    return rng.uniform(possible[np.searchsorted(possible, p_values) - 1], p_values)

@@ -5,13 +5,14 @@ import logging
 import sys
 from pathlib import Path
 
-# First, since it limits BLAS to one thread before NumPy loads.
-from experiments.benchmarks import numpy_baseline  # noqa: F401  # isort: skip
+# First, since it sets BLAS's threads and instructions before NumPy loads.
+from experiments.benchmarks import processors  # noqa: F401  # isort: skip
 import salexp
 from experiments.benchmarks import (
     approximation,
     commands,
     coverage,
+    features,
     genomes,
     measuring,
     pairing,
@@ -22,10 +23,20 @@ from experiments.benchmarks import (
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("sections", nargs="*", help="by default, all but coverage, approximation and pairing")
 parser.add_argument("--fiuncho", type=Path, help="a Fiuncho executable")
+parser.add_argument("--bed", type=Path, help="a .bed file with a label, to search beside PLINK 1.9")
+parser.add_argument("--avx2", action="store_true", help="hold numba, NumPy and OpenBLAS to AVX2")
 options = parser.parse_args()
-own = (trials.headline, trials.grid, trials.tree, peers.plink, commands.cores, commands.start_up)
-more = (commands.store, commands.reading, genomes.genomes, commands.verbs, commands.decoders)
-sections = {"fiuncho": lambda: peers.fiuncho(options.fiuncho)} | {f.__name__: f for f in (*own, *more)}
+own = (trials.headline, trials.grid, trials.tree, features.missing, commands.cores, commands.start_up)
+more = (
+    commands.store,
+    commands.reading,
+    genomes.genomes,
+    features.features,
+    commands.verbs,
+    commands.decoders,
+)
+sections = {"fiuncho": lambda: peers.fiuncho(options.fiuncho), "plink": lambda: peers.plink(options.bed)}
+sections |= {f.__name__: f for f in (*own, *more)}
 tables = {f.__name__: f for f in (coverage.coverage, approximation.approximation, pairing.pairing)}
 if wrong := set(options.sections) - {*sections, *tables}:
     parser.error(f"no section {wrong.pop()}; choose from {', '.join([*sections, *tables])}")

@@ -38,9 +38,16 @@ def start_up() -> Iterator[Line]:
     yield _timed("", "--help", "0.3 s", repeats=3)
     yield _timed("", "run family=parity n=50,100 d=20 plot=false", "2 s", repeats=3)
     yield _timed("", "run", "20 s")
-    with tempfile.TemporaryDirectory() as cache:
-        cold = measuring.salexp("run", NUMBA_CACHE_DIR=cache, MPLCONFIGDIR=cache)
-    yield Line("`run`, compilation included", "", "", duration(cold.seconds), None, "30 s")
+    for line in ("run", "decode data=t.csv label=y k=2"):
+        with tempfile.TemporaryDirectory() as folder:
+            _write_table(Path(folder, "t.csv"), *genotypes(1000, 20, 2))
+            cold = measuring.salexp(line, Path(folder), NUMBA_CACHE_DIR=folder)
+        yield Line(f"`{line}`, compilation included", "", "", duration(cold.seconds))
+
+
+def _write_table(path: Path, x: np.ndarray, y: np.ndarray) -> None:
+    table = pd.DataFrame(np.vstack([x, y])).add_prefix("s")
+    table.assign(y=[1] * len(x) + [0] * len(y)).to_csv(path, index=False)
 
 
 def store() -> Iterator[Line]:
@@ -62,8 +69,7 @@ def reading() -> Iterator[Line]:
     x, y = genotypes(1000, 10_000, 2)
     with tempfile.TemporaryDirectory() as folder:
         for name, columns in (("large", 10_000), ("small", 20)):
-            table = pd.DataFrame(np.vstack([x, y])[:, :columns]).add_prefix("s")
-            table.assign(y=[1] * 1000 + [0] * 1000).to_csv(f"{folder}/{name}.csv", index=False)
+            _write_table(Path(folder, f"{name}.csv"), x[:, :columns], y[:, :columns])
         theirs, frame = best_time(partial(pd.read_csv, f"{folder}/large.csv"))
         ours, data = best_time(partial(load_labelled, f"{folder}/large.csv", label="y"))
         agrees = np.array_equal(frame.to_numpy()[:1000, :-1], data.p)

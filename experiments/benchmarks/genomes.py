@@ -10,12 +10,12 @@ import numpy as np
 from experiments.benchmarks import measuring
 from experiments.benchmarks.measuring import Line, duration
 
-ROWS, PAIR = 2000, (1234, 4321)
+ROWS, PAIR = 2000, (123, 234)
 _SNPS_AT_ONCE = 5000
 
 
-def write_genome(stem: Path, snps: int) -> None:
-    """Noise with 1% of calls missing. Most cases are heterozygous at just one SNP of `PAIR`."""
+def write_genome(stem: Path, snps: int, missing: float = 0.01) -> None:
+    """Noise with that share of calls missing. Most cases are heterozygous at just one SNP of `PAIR`."""
     rng = np.random.default_rng(0)
     with stem.with_suffix(".bed").open("wb") as bed:
         bed.write(b"\x6c\x1b\x01")
@@ -27,12 +27,12 @@ def write_genome(stem: Path, snps: int) -> None:
                 calls[list(PAIR)] = one, other = rng.binomial(2, 0.5, (2, ROWS))
                 is_case = rng.random(ROWS) < np.where((one == 1) ^ (other == 1), 0.63, 0.37)
             bits = np.array([3, 2, 0], np.uint8)[calls]
-            bits.flat[rng.integers(0, bits.size, bits.size // 100)] = 1
+            bits.flat[rng.integers(0, bits.size, round(bits.size * missing))] = 1
             bed.write((bits[:, ::4] | bits[:, 1::4] << 2 | bits[:, 2::4] << 4 | bits[:, 3::4] << 6).tobytes())
     bim = (f"{1 + 22 * snp // snps} rs{snp} 0 {5000 * snp} A G\n" for snp in range(snps))
     stem.with_suffix(".bim").write_text("".join(bim))
     stem.with_suffix(".fam").write_text(
-        "".join(f"0 {i} 0 0 0 {1 + case}\n" for i, case in enumerate(is_case))
+        "".join(f"0 {i} 0 0 {1 + i % 2} {1 + case}\n" for i, case in enumerate(is_case))
     )
 
 

@@ -57,6 +57,12 @@ def best_time(call: Callable[[], Any], repeats: int = 3) -> tuple[float, Any]:
     return min(times), answer
 
 
+def best_times(calls: list[Callable[[], Any]], repeats: int) -> list[float]:
+    """The least wall time of each, taking turns so that a busy spell slows them alike."""
+    rounds = [[best_time(call, 1)[0] for call in calls] for _ in range(repeats)]
+    return [min(own) for own in zip(*rounds, strict=True)]
+
+
 @dataclass(frozen=True)
 class Finished:
     seconds: float

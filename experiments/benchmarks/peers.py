@@ -1,7 +1,7 @@
 """One search against other exhaustive programs, on one core.
 
 A peer's time is its run less a run that reads the same file and searches next to nothing. Ours is the whole
-of `salexp.decode` on arrays, coding and packing included.
+of `salexp.decode`, coding and packing included.
 """
 
 import math
@@ -17,9 +17,15 @@ import numpy as np
 
 import salexp
 from experiments.benchmarks.measuring import Line, best_time, race
+from experiments.benchmarks.processors import goal
 
-# k, rows a class, columns, target. Fiuncho misreads classes whose size is a multiple of 64.
-FIUNCHO = [(3, 120, 500, 10), (3, 1000, 500, 10), (3, 4090, 500, 4), (4, 1000, 120, 5)]
+# k, rows a class, columns, goals. Fiuncho misreads classes whose size is a multiple of 64.
+FIUNCHO = [
+    (3, 120, 500, (12, 30)),
+    (3, 1000, 500, (12, 20)),
+    (3, 4090, 500, (12, 14)),
+    (4, 1000, 120, (8, 12)),
+]
 
 
 def genotypes(n: int, d: int, k: int) -> tuple[np.ndarray, np.ndarray]:
@@ -53,36 +59,47 @@ def fiuncho(program: Path | None) -> Iterator[Line]:
     if program is None:
         yield Line("skipped: give its path with --fiuncho", "Fiuncho", "", "")
         return
-    for k, n, d, target in FIUNCHO:
+    for k, n, d, goals in FIUNCHO:
         x, y = genotypes(n, d, k)
         with tempfile.TemporaryDirectory() as folder:
             _write_tped(Path(folder, "data"), x, y)
             command = f"{program.resolve()} -t 1 -n 10 data.tped data.tfam best.txt -o"
             theirs = -_seconds(f"{command} 2", folder) + _seconds(f"{command} {k}", folder)
             *columns, score = Path(folder, "best.txt").read_text().splitlines()[0].split()
-        ours, best = best_time(partial(salexp.decode, x, y, k))
+        ours, best = best_time(partial(salexp.decode, x, y, k), 7)
         agrees = best.subset == tuple(map(int, columns)) and math.isclose(
             best.score, float(score), rel_tol=1e-3
         )
         work, sets = f"one search, k={k}, ternary, {n} rows a class, d={d}; each set", math.comb(d, k)
-        yield race(work, "Fiuncho", theirs / sets, ours / sets, f"≥ {target}", agrees)
+        yield race(work, "Fiuncho", theirs / sets, ours / sets, goal(*goals), agrees)
 
 
-def plink() -> Iterator[Line]:
+def plink(bed: Path | None) -> Iterator[Line]:
     if (program := shutil.which("plink1.9")) is None:
         yield Line("skipped: plink1.9 is not installed", "PLINK 1.9", "", "")
         return
     n, d = 1000, 6000
     x, y = genotypes(n, d, 2)
+    # Writing out fewer pairs makes it quicker.
+    common = f"{program} --allow-no-sex --threads 1 --memory 2000 --out data"
+    search = "--fast-epistasis boost --epi1 1e-12 --epi2 1e-12"
+
+    def plink_seconds(stem: Path, folder: str) -> float:
+        own = f"{common} --bfile {stem}"
+        return _seconds(f"{own} {search}", folder) - _seconds(f"{own} --freq", folder)
+
     with tempfile.TemporaryDirectory() as folder:
         _write_tped(Path(folder, "data"), x, y)
-        common = f"{program} --allow-no-sex --threads 1 --memory 2000 --out data"
         _seconds(f"{common} --tfile data --make-bed", folder, 1)
-        theirs = _seconds(f"{common} --bfile data --fast-epistasis boost", folder)
-        theirs -= _seconds(f"{common} --bfile data --freq", folder)
+        theirs = plink_seconds(Path("data"), folder)
         pairs = [line.split() for line in Path(folder, "data.epi.cc").read_text().splitlines()[1:]]
-    _, first, _, second, *_ = max(pairs, key=lambda pair: float(pair[4]))
-    ours, best = best_time(partial(salexp.decode, x, y, 2))
-    work, sets = f"one search, k=2, ternary, {n} rows a class, d={d}; each set", math.comb(d, 2)
-    agrees = best.subset == (int(first[1:]), int(second[1:]))
-    yield race(work, "PLINK 1.9", theirs / sets, ours / sets, "≥ 10", agrees)
+        _, first, _, second, *_ = max(pairs, key=lambda pair: float(pair[4]))
+        ours, best = best_time(partial(salexp.decode, x, y, 2), 7)
+        work, sets = f"one search, k=2, ternary, {n} rows a class, d={d}; each set", math.comb(d, 2)
+        agrees = best.subset == (int(first[1:]), int(second[1:]))
+        yield race(work, "PLINK 1.9", theirs / sets, ours / sets, "", agrees)
+        if bed:
+            # PLINK tests only the interaction, so its best pair need not be ours.
+            theirs = plink_seconds(bed.resolve().with_suffix(""), folder)
+            ours, _ = best_time(partial(salexp.decode, bed, k=2), 7)
+            yield race(f"one search, k=2, {bed.name}", "PLINK 1.9", theirs, ours, goal(25, 40))

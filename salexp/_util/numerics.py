@@ -63,3 +63,16 @@ def least_n(holds: Callable[[int], bool]) -> int | None:
         middle = math.isqrt(low * high) if high > 4 * low > 0 else (low + high) // 2
         low, high = (low, middle) if holds(middle) else (middle, high)
     return high
+
+
+def column_counts(flags: np.ndarray) -> np.ndarray:
+    """The true entries in each column, added in bytes, which is several times quicker.
+
+    Examples
+    --------
+    >>> column_counts(np.arange(2000).reshape(1000, 2) < 601).tolist()
+    [301, 300]
+    """
+    whole = len(flags) // 255 * 255
+    runs = flags[:whole].view(np.uint8).reshape(-1, 255, flags.shape[1]).sum(axis=1, dtype=np.uint8)
+    return runs.sum(axis=0, dtype=int) + flags[whole:].view(np.uint8).sum(axis=0, dtype=np.uint8)

@@ -1,18 +1,51 @@
 """A progress bar on standard error, for work whose size is only estimated."""
 
+import logging
 import sys
+from functools import cache
 from typing import Any, Self
 
 from tqdm import tqdm
+
+from salexp._util.pauses import PAUSES
+from salexp.errors import notices
+
+
+@cache
+def say_compiling() -> None:
+    """Once in a process. A terminal or a notebook is told even if notices are not being shown."""
+    message = "compiling for this processor, which takes some seconds; later runs reuse the code"
+    if notices.isEnabledFor(logging.INFO):
+        notices.info(message)
+    elif _is_live():
+        tqdm.write(f"salexp: {message}", sys.stderr)
+
+
+def _is_live() -> bool:
+    return sys.stderr.isatty() or "ipykernel" in sys.modules
+
+
+class _Bar(tqdm):
+    """Its time remaining goes by the time spent working, without that spent compiling."""
+
+    def __init__(self, **options: Any) -> None:
+        self._paused_before = PAUSES.seconds
+        super().__init__(**options)
+
+    @property
+    def format_dict(self) -> dict[str, Any]:
+        fields: dict[str, Any] = super().format_dict
+        working = fields["elapsed"] - (PAUSES.seconds - self._paused_before)
+        return fields | {"rate": fields["n"] / max(working, 1e-3)}
 
 
 class Progress:
     """Appears once work has lasted a moment. Where output goes to a log, it reports only now and then."""
 
     def __init__(self, title: str) -> None:
-        live = sys.stderr.isatty() or "ipykernel" in sys.modules
+        live = _is_live()
         self._expected = 0.0
-        self._bar = tqdm(
+        self._bar = _Bar(
             desc=title,
             total=1.0,
             bar_format="{desc} {percentage:3.0f}%|{bar}| {elapsed} spent, {remaining} remaining",

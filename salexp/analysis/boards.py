@@ -33,7 +33,7 @@ class SetSearch(Divided[list[Board]]):
 
     @property
     def identity(self) -> dict[str, Any]:
-        return self.describe() | {"size": self.k, "top": self.top}
+        return self.describe() | {"size": self.k, "top": self.top, "parts": self.parts}
 
     @property
     def empty(self) -> list[Board]:
@@ -65,15 +65,13 @@ class SetSearch(Divided[list[Board]]):
         ties = sum(own["ties"] for own in (first, second) if own["leaders"][0][0] >= leaders[0][0] - TIE)
         return Board(leaders=leaders, ties=ties)
 
-    # At k = 2 a part is the pairs that end in a block, so later ones take longer. Past that it is the sets
-    # that start alike, so later ones take less.
+    # Past k = 2 a part is the sets that start alike, so later ones take less time.
     def share_before(self, part: int) -> float:
         share = part / self.parts
-        return share**self.k if self.k <= 2 else 1 - (1 - share) ** (self.k / (self.k - 2))
+        return share if self.k <= 2 else 1 - (1 - share) ** (self.k / (self.k - 2))
 
     def part_at(self, share: float) -> int:
-        share = share ** (1 / self.k) if self.k <= 2 else 1 - (1 - share) ** ((self.k - 2) / self.k)
-        return round(share * self.parts)
+        return round(self.parts * (share if self.k <= 2 else 1 - (1 - share) ** ((self.k - 2) / self.k)))
 
 
 def _compare(first: list[Any], second: list[Any]) -> int:

@@ -75,7 +75,7 @@ class Decoded:
     p_bound : float
         Bonferroni's bound on the p-value for there being any signal, which has no such floor.
     permutations : int
-        How many were run.
+        How many were run. They stop once so many have done as well that `p_value` cannot be small.
     ranked_by : str
         "score" if the order is that of the scores, or "tail" where sets differ in their cells or rows.
     notes : tuple of str

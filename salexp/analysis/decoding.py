@@ -62,6 +62,7 @@ def decode_dataset(
     seconds = checked_seconds(data, k, decoder, is_resumable=runner is not None)
     # Loading numba takes a moment, which a refused search is spared.
     from salexp.analysis.one_set import Steps
+    from salexp.analysis.permuting import permutation_test
     from salexp.analysis.scan import scan_of
     from salexp.analysis.stand_ins import stand_ins
     from salexp.analysis.support import ALPHA, strongest_evidence, verdicts
@@ -81,21 +82,20 @@ def decode_dataset(
     best, *others = ranked[:kept]
     near = {column: stand_ins(searcher.planes, column) for column in best.columns}
 
-    each = seconds + 1e-4 + len(data.strata) * (3e-8 + 1e-10 * data.alphabets.sum())
-    # Those that are run unasked take only a few seconds, and a plug-in may not be able to leave this process.
-    permuter = runner if permutations and not isinstance(decoder, PythonDecoder) else None
-    permutations, note = _permutations(data, decoder, permutations, each)
-    notes += filter(None, [note])
-    p_value = None
-    if permutations:
-        reached = (
-            searcher.reached_by_chance(best, permutations, each, permuter) if best.columns else permutations
-        )
-        p_value = (1 + reached) / (1 + permutations)
-
     alpha = decoder.alpha if isinstance(decoder, Stepwise) else ALPHA
     # As in the stepwise search, single columns have half of alpha, unless there can be nothing else.
     searches = 1 if k == 1 and len(best.columns) == 1 else 2
+    p_bound = _p_value(strongest_evidence(data, best.columns, searches))
+
+    each = seconds + 1e-4 + len(data.strata) * (3e-8 + 1e-10 * data.alphabets.sum())
+    # Those that are run unasked take only a few seconds, and a plug-in may not be able to leave this process.
+    permuter = runner if permutations and not isinstance(decoder, PythonDecoder) else None
+    permutations, note = _permutations(data, decoder, permutations, each, p_bound)
+    notes += filter(None, [note])
+    p_value = None
+    if permutations:
+        p_value, permutations = permutation_test(searcher, best, permutations, each, permuter)
+
     judged = verdicts(data, best.columns, alpha, searches, searcher.together)
     supported = tuple(column for column in best.columns if judged[column].is_supported)
     score, share = _score(data, decoder, best), share_of_entropy(data, best.columns)
@@ -152,7 +152,7 @@ def decode_dataset(
         runners_up=tuple((named(other.columns), _score(data, decoder, other)) for other in others),
         evidence=tuple(found.merit for found in (best, *others) if found.columns),
         p_value=p_value,
-        p_bound=_p_value(strongest_evidence(data, best.columns, searches)),
+        p_bound=p_bound,
         permutations=permutations,
         ranked_by="tail" if ranks_by_tail else "score",
         notes=tuple(notes),
@@ -227,9 +227,9 @@ def _leading_sets(
 
 
 def _permutations(
-    data: Dataset, decoder: Decoder, wanted: int | None, seconds: float
+    data: Dataset, decoder: Decoder, wanted: int | None, seconds: float, p_bound: float
 ) -> tuple[int, str | None]:
-    """How many to run, and why not if some were wanted."""
+    """How many to run at most, and why not if some were wanted."""
     # Shuffling also evens out the missing values, which only a chi-square-like merit is blind to.
     is_pivotal = (
         decoder.scores_information if isinstance(decoder, ExhaustiveDecoder) else handles_strata(decoder)
@@ -238,7 +238,7 @@ def _permutations(
         return 0, f"no permutations: with missing values they are not calibrated for {decoder.name}"
     if wanted is not None:
         return wanted, None
-    if affordable := affordable_permutations(seconds):
+    if affordable := affordable_permutations(seconds, p_bound):
         return affordable, None
     return 0, "no permutations, as each repeats this long search; permutations=99 asks for some"
 

@@ -1,7 +1,7 @@
 """Scoring every set: threads search parts, whose leader boards are then merged."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cmp_to_key, partial
 from typing import Any
 
@@ -80,19 +80,18 @@ class EverySet(Searcher):
         )
         boards = [
             (self._found_on(board, charge), board["ties"])
-            for board, charge in zip(self._finish(work, runner), self.charges, strict=True)
+            for board, charge in zip(self.finish(work, runner), self.charges, strict=True)
             if board["leaders"]
         ]
         ranked = sorted((found for board, _ in boards for found in board), key=cmp_to_key(compare))
         return ranked[:top], sum(ties for board, ties in boards if tied(board[0], ranked[0]))
 
-    def count_reaching(self, best: Found, samples: Iterable[Permuted], halt: np.ndarray) -> int:
-        search, boards, reached = self._search(1, WINNERS, halt), len(self.charges), 0
+    def reaching(self, best: Found, samples: Iterable[Permuted], halt: np.ndarray) -> Iterator[bool]:
+        search, boards = self._search(1, WINNERS, halt), len(self.charges)
         search.leaders.floors[:boards] = (best.merit + np.array(self.charges)) / self.scale
         for sample, _ in samples:
             search_parts(search, sample, self.keys, 0, EVERY_PART)
-            reached += bool(search.leaders.above_floor[:boards].any())
-        return reached
+            yield bool(search.leaders.above_floor[:boards].any())
 
     def _search(self, top: int, wanted: int, halt: np.ndarray) -> Search:
         leaders = leaders_for(self.k, top, wanted, self.sizes, self.widths)
@@ -101,13 +100,13 @@ class EverySet(Searcher):
     def _judge(self) -> Judge:
         if self.is_plain:
             return self.score
-        cells = self.given * math.prod(largest_alphabets(self.sample, self.k))
+        largest = largest_alphabets(self.sample, self.k)
+        cells = self.given * math.prod(largest)
         margins = margins_for(self.k, cells, self.has_missing, builds_up=self.is_fair)
         if self.tests:
             return significance_for(margins, self.given, self.rows, widths=self.widths)
-        # Information only grows with finer cells and more rows, so that of the whole table bounds it.
         bounded = self.scores_information and (self.is_fair or not self.has_missing)
-        return complete_score_for(margins, self.score, bounded)
+        return complete_score_for(margins, self.score, bounded, largest)
 
     def _found_on(self, board: Board, charge: float) -> list[Found]:
         return [

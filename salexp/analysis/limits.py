@@ -14,6 +14,10 @@ from salexp.models.model import MAX_TABLE_CELLS
 from salexp.tables.dataset import Dataset
 
 PERMUTATION_SECONDS = 3.0
+DECISIVE_P, DECISIVE_SECONDS = (
+    1e-10,
+    0.3,
+)  # where the columns' own test leaves no doubt, permutations only confirm it
 FEWEST_PERMUTATIONS, MOST_PERMUTATIONS = 19, 9999
 MAX_RESUMABLE_SETS = 10**13  # some days on one core, for 2000 rows
 MAX_SEARCH_BYTES = 16 << 30  # threads share one data set, whereas each worker of a run has its own
@@ -23,11 +27,13 @@ _WAY_OUT = "lower k, leave columns out, or use decoder=greedy, marginal or tree"
 _WAY_OUT_WITHOUT_K = "leave columns out, or give k=1, or give k with decoder=greedy or marginal"
 
 
-def affordable_permutations(seconds_each: float) -> int:
+def affordable_permutations(seconds_each: float, p_bound: float) -> int:
     """One less than a round number, so that the least p-value is round; 0 if too few fit in the time."""
     affordable = PERMUTATION_SECONDS / seconds_each
     if 2 * affordable < FEWEST_PERMUTATIONS:
         return 0
+    if p_bound <= DECISIVE_P:
+        affordable = DECISIVE_SECONDS / seconds_each
     return round_budget(affordable, FEWEST_PERMUTATIONS + 1, MOST_PERMUTATIONS + 1) - 1
 
 

@@ -1,7 +1,7 @@
 """The searches of decoders that name a single set."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -38,8 +38,8 @@ class OneSet(Searcher):
         as_given = Permuted(sample=self.sample, rows=np.arange(self.rows))
         return [self._chosen(as_given, np.zeros(1, np.uint8))], None
 
-    def count_reaching(self, best: Found, samples: Iterable[Permuted], halt: np.ndarray) -> int:
-        return sum(self._chosen(permuted, halt).merit >= best.merit - TIE for permuted in samples)
+    def reaching(self, best: Found, samples: Iterable[Permuted], halt: np.ndarray) -> Iterator[bool]:
+        return (self._chosen(permuted, halt).merit >= best.merit - TIE for permuted in samples)
 
     def _chosen(self, permuted: Permuted, halt: np.ndarray) -> Found:
         sample, k = permuted.sample, self.k
@@ -152,7 +152,7 @@ class Steps(_Conditioning):
             boards=1,
             describe=partial(self._identity_given, chosen),
         )
-        (board,) = self._finish(work, runner)
+        (board,) = self.finish(work, runner)
         if not board["leaders"]:
             leaders.scores[0, 0] = -math.inf
             return []
@@ -163,10 +163,9 @@ class Steps(_Conditioning):
     def _identity_given(self, chosen: list[int]) -> dict[str, Any]:
         return self.identity() | {"chosen": chosen}
 
-    def count_reaching(self, best: Found, samples: Iterable[Permuted], halt: np.ndarray) -> int:
-        selection, reached = self._selection(self.decoder, halt), 0
+    def reaching(self, best: Found, samples: Iterable[Permuted], halt: np.ndarray) -> Iterator[bool]:
+        selection = self._selection(self.decoder, halt)
         chosen = np.zeros((1, len(selection.columns)), np.int64)
         for sample, rows in samples:
             decode_sample(selection, sample, self.keys, chosen)
-            reached += self._found(self.order[chosen[chosen >= 0]].tolist(), rows).merit >= best.merit - TIE
-        return reached
+            yield self._found(self.order[chosen[chosen >= 0]].tolist(), rows).merit >= best.merit - TIE

@@ -44,6 +44,10 @@ class Divided(ABC, Generic[Result]):
     def join(self, first: Result, second: Result) -> Result:
         """The result of both runs."""
 
+    def is_settled(self, parts: int, so_far: Result) -> bool:
+        """Whether no part after the first so many can change their result."""
+        return parts == self.parts
+
     def share_before(self, part: int) -> float:
         """Of the time."""
         return part / self.parts

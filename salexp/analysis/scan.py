@@ -33,7 +33,9 @@ def scan_of(data: Dataset, planes: PackedData, sets: Sequence[tuple[Part, Part]]
     cells = given * largest_alphabets(sample, 1)[0]
     judge = significance_for(margins_for(1, cells, planes.has_missing, False), given, len(data.strata))
     merits = np.empty(len(planes.order))
-    single_merits(judge, sample, lane_array(2 * cells), np.zeros(0, np.int64), merits)
+    single_merits(
+        judge, sample, lane_array(2 * cells), np.zeros(0, np.int64), lane_array(1, np.float32), merits
+    )
     return Scan(
         alone=merits[np.argsort(planes.order)],
         sets={own: evidence_of(data, own, others, data.in_p) for own, others in sets},

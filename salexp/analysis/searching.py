@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,8 @@ from salexp.analysis.measures import shuffled
 from salexp.analysis.packing import packed
 from salexp.analysis.parts import LONG_SECONDS, Divided, Result, Runner
 from salexp.decoders.base import Decoder
-from salexp.decoders.compiled.exhaustive import Search, count_parts
+from salexp.decoders.compiled.exhaustive import Search
+from salexp.decoders.compiled.walking import count_parts
 from salexp.decoders.ties import TIE
 from salexp.kernels.lanes import LANES, lane_array
 from salexp.kernels.packed import Packed, reorder, row_places
@@ -83,8 +84,8 @@ class Searcher(ABC):
         """At most `top` sets, the best first, and how many tie for first if that is known."""
 
     @abstractmethod
-    def count_reaching(self, best: Found, samples: Iterable[Permuted], halt: np.ndarray) -> int:
-        """In how many of `samples` the decoder's set does as well as `best`."""
+    def reaching(self, best: Found, samples: Iterable[Permuted], halt: np.ndarray) -> Iterator[bool]:
+        """For each of `samples` in turn, whether the decoder's set does as well as `best`."""
 
     def identity(self) -> dict[str, Any]:
         """The content of the data, and every option that decides what a search of them finds."""
@@ -99,13 +100,6 @@ class Searcher(ABC):
             digest.update(f"{len(array)}:".encode())
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
-
-    def reached_by_chance(self, best: Found, permutations: int, seconds: float, runner: Runner | None) -> int:
-        """In how many permutations of the labels within strata the decoder's set does as well as `best`."""
-        work = _Permutations(
-            title="permuting", parts=permutations, seconds=seconds * permutations, searcher=self, best=best
-        )
-        return self._finish(work, runner)
 
     def permuted(self, span: range, halt: np.ndarray) -> Iterator[Permuted]:
         """The permutations with those numbers. Each overwrites the sample of the one before."""
@@ -126,7 +120,7 @@ class Searcher(ABC):
             sample=sample, keys=self.keys, k=k, parts=count_parts(sample, k), make=make, **fields
         )
 
-    def _finish(self, work: Divided[Result], runner: Runner | None) -> Result:
+    def finish(self, work: Divided[Result], runner: Runner | None) -> Result:
         """The result of all its parts: from the runner if it is long, and else from threads."""
         if runner and work.seconds >= LONG_SECONDS:
             return runner(work)
@@ -148,11 +142,15 @@ class Searcher(ABC):
             progress.expect(1)
             try:
                 parallel = Parallel(self.jobs, backend="threading", return_as="generator", batch_size=1)
+                wanted = takewhile(lambda _: not halt[0], spans)
                 for own, (first, end) in zip(
-                    parallel(delayed(run)(*span) for span in spans), spans, strict=True
+                    parallel(delayed(run)(*span) for span in wanted), spans, strict=False
                 ):
-                    result = work.join(result, own)
-                    progress.expect(0, done=work.share_before(end) - work.share_before(first))
+                    if not halt[0]:
+                        result = work.join(result, own)
+                        halt[0] = work.is_settled(end, result)
+                        reached = 1 if halt[0] else work.share_before(end)
+                        progress.expect(0, done=reached - work.share_before(first))
             except BaseException:
                 halt[0] = 1
                 raise
@@ -162,28 +160,6 @@ class Searcher(ABC):
         """The columns of each set, as numbered in the data, with its value and its priority."""
         for value, priority, positions in board["leaders"]:
             yield tuple(sorted(self.order[positions].tolist())), value, priority
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class _Permutations(Divided[int]):
-    """A part is one permutation. The result counts those in which the search does as well as `best`."""
-
-    searcher: Searcher
-    best: Found
-
-    @property
-    def identity(self) -> dict[str, Any]:
-        return self.searcher.identity() | {"permutations": self.parts, "merit": self.best.merit}
-
-    @property
-    def empty(self) -> int:
-        return 0
-
-    def run(self, first: int, end: int, floors: list[float], halt: np.ndarray) -> int:
-        return self.searcher.count_reaching(self.best, self.searcher.permuted(range(first, end), halt), halt)
-
-    def join(self, first: int, second: int) -> int:
-        return first + second
 
 
 def tied(first: Found, second: Found) -> bool:

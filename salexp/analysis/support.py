@@ -115,5 +115,5 @@ def evidence_of(data: Dataset, columns: Sequence[int], others: Sequence[int], in
     apart, scratch = tests_apart(given, len(in_p)), association_scratch(height, width)
     tests = 1 + apart + (len(first_stratum) > 2)
     for test in range(tests):
-        associate(table, height, width, first_stratum, apart, test, scratch, out)
+        associate(table, height, width, first_stratum, apart, test, np.uint64(1), scratch, out)
     return evidence(out, tests, 0)

@@ -19,7 +19,7 @@ def finish_search(engine: Engine, store: SearchStore | None, work: Divided[Any])
     record = SearchRecord(identity=identity, parts=0, result=work.empty)
     if store:
         record = store.add(record)
-    if record.parts == work.parts:
+    if work.is_settled(record.parts, record.result):
         notices.info(f"{work.title}: done before, so its result is reused")
         return record.result
 

@@ -10,6 +10,8 @@ from salexp.errors import InputError
 MAX_CANDIDATES = 10**11
 MAX_BYTES = 2 << 30
 BYTES_PER_WORD_OF_LANES = 256
+# When pairs may be counted by adding rows, and the tile for that, which suits the second level of cache.
+FEWEST_COLUMNS_TURNED, MOST_WORDS_TURNED, TURNED_BYTES = 32, 1 << 15, 1 << 19
 
 
 class SearchSize(NamedTuple):
@@ -64,10 +66,18 @@ class Work:
         blocks = size.d if across_trials else size.d // 64 + 1
         words = (size.words * self.strata if across_trials else size.words) + 2 * self.strata
         planes = (blocks * (size.alphabet - 1) + 1) * words * self.copies
-        tables = 2 * (blocks * size.alphabet * self.strata + cells)
+        tables = 2 * (blocks * size.alphabet * self.strata + 2 * cells)
+        if self.counted_columns == 2 and not across_trials:
+            tables += _turned_rows(size)
         weights = 72 * self.readings * cells
         beside = weights + size.d * self.bytes_per_column + self.spare_bytes
         return (planes + tables) * BYTES_PER_WORD_OF_LANES + beside
+
+
+def _turned_rows(size: SearchSize) -> int:
+    """For adding rows: at least a band of 8 planes, or those of one block; and the lists."""
+    is_turned = size.d >= FEWEST_COLUMNS_TURNED and size.words <= MOST_WORDS_TURNED
+    return max(size.words * (size.alphabet + 8), TURNED_BYTES // BYTES_PER_WORD_OF_LANES) if is_turned else 0
 
 
 def check_candidates(decoder: str, work: Work, way_out: str) -> None:

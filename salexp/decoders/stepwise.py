@@ -35,6 +35,8 @@ class Stepwise(CompiledDecoder):
     def work(self, size: SearchSize) -> Work:
         # A search for pairs given S, which ends most trials, outweighs the searches before it.
         strata = min(size.alphabet ** min(size.k, MOST_COLUMNS), size.rows // 4 + 1)
+        cells = size.alphabet**2
+        counts_bytes = 2 * cells * BYTES_PER_WORD_OF_LANES
         return Work(
             size=size,
             tables=math.comb(size.d + 1, 2),
@@ -42,7 +44,7 @@ class Stepwise(CompiledDecoder):
             strata=strata,
             readings=16,
             idle_lanes=100,
-            spare_bytes=_most_strata(size, 1, size.alphabet**2) * _stratum_bytes(size, size.alphabet**2),
+            spare_bytes=_most_strata(size, 1, cells) * (_stratum_bytes(size, cells) + counts_bytes),
             copies=3,
             # Where only counts are drawn, the rows are written out and packed again.
             bytes_per_column=size.unpacked_column_bytes if size.k == 1 else 16,

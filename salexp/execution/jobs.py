@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from salexp._util.pauses import PAUSES
 from salexp.decoders.base import PythonDecoder
 from salexp.estimators.base import Outcome, Tally
 from salexp.estimators.cell import Cell
@@ -24,7 +25,7 @@ class RunReport(NamedTuple):
     job: int
     first: int
     outcome: Outcome
-    seconds: float
+    seconds: float | None  # None if it had to wait for a kernel to be loaded or compiled
 
 
 class AnyRun(Protocol):
@@ -56,9 +57,10 @@ class AnyJob(Protocol):
 
 
 def timed(run: AnyRun, perform: Callable[[], Outcome]) -> RunReport:
-    started = time.perf_counter()
+    started, pauses = time.perf_counter(), PAUSES.count
     outcome = perform()
-    return RunReport(job=run.job, first=run.first, outcome=outcome, seconds=time.perf_counter() - started)
+    seconds = time.perf_counter() - started if PAUSES.count == pauses else None
+    return RunReport(job=run.job, first=run.first, outcome=outcome, seconds=seconds)
 
 
 class Run(NamedTuple):
@@ -127,8 +129,9 @@ class Job:
             yield Run(job=index, cell=cell, first=first, size=own_size, so_far=self.tally)
 
     def take(self, report: RunReport) -> None:
-        working = max(report.seconds - SET_UP_SECONDS, report.seconds / 4)
-        self.measured_pace = working / max(1, report.outcome.trials)
+        if report.seconds is not None:
+            working = max(report.seconds - SET_UP_SECONDS, report.seconds / 4)
+            self.measured_pace = working / max(1, report.outcome.trials)
         self.early[report.first] = report.outcome
         while self.tally.trials in self.early and not self.done:
             self.tally = self.tally.extended(self.early.pop(self.tally.trials), self.cell.stop)

@@ -38,9 +38,10 @@ def run_jobs(jobs: list[Job], pool: Pool, save: Callable[[list[Job]], None], pro
             for report in reports:
                 job = jobs[report.job]
                 expected = job.seconds_left
+                seconds = report.seconds or job.seconds_for(report.first, report.outcome.trials)
                 unsaved.add(job)
                 job.take(report)
-                progress.expect(report.seconds + job.seconds_left - expected, done=report.seconds)
+                progress.expect(seconds + job.seconds_left - expected, done=seconds)
             is_due = time.monotonic() > saved_at + SAVE_SECONDS
             if ready := [job for job in unsaved if is_due or job.done]:
                 save(ready)

@@ -44,7 +44,7 @@ class SearchJob:
 
     @property
     def done(self) -> bool:
-        return self.tally.trials == self.work.parts
+        return self.work.is_settled(self.tally.trials, self.tally.result)
 
     @property
     def pace(self) -> float:
@@ -53,7 +53,7 @@ class SearchJob:
 
     @property
     def seconds_left(self) -> float:
-        return self.pace * (1 - self.work.share_before(self.tally.trials))
+        return 0.0 if self.done else self.pace * (1 - self.work.share_before(self.tally.trials))
 
     seconds_wanted = seconds_left
 
@@ -68,8 +68,9 @@ class SearchJob:
             first = end
 
     def take(self, report: RunReport) -> None:
-        self.timed_seconds = _MEMORY * self.timed_seconds + report.seconds
-        self.timed_share = _MEMORY * self.timed_share + self._share(report.first, report.outcome.trials)
+        if report.seconds is not None:
+            self.timed_seconds = _MEMORY * self.timed_seconds + report.seconds
+            self.timed_share = _MEMORY * self.timed_share + self._share(report.first, report.outcome.trials)
         self.early[report.first] = report.outcome
         while outcome := self.early.pop(self.tally.trials, None):
             result = self.work.join(self.tally.result, outcome.result)

@@ -28,6 +28,7 @@ from numba.core.serialize import dumps
 from numba.misc.appdirs import user_cache_dir
 
 from salexp._util.files import write_atomically
+from salexp._util.pauses import PAUSES
 from salexp.errors import notices
 from salexp.kernels.digest import PACKAGE, source_digest
 
@@ -51,21 +52,22 @@ class KernelCache:
     def __init__(self, function: Callable[..., object]) -> None:
         self.name = function.__name__
         self.identity: tuple[object, ...] | None = None  # None for a kernel that cannot be cached
-        # No source tells the values that a closure holds.
-        if not function.__closure__:
+        # No source tells the values that a closure holds, and only whole numbers are sure to print in full.
+        held = [cell.cell_contents for cell in function.__closure__ or ()]
+        if all(type(value) is int for value in held):
             with suppress(OSError):
                 own_file = Path(inspect.getfile(function)).read_bytes()
                 self.digest = _digest_at_import()
-                self.identity = (function.__module__, function.__code__.co_firstlineno, _hash(own_file))
+                self.identity = (function.__module__, function.__code__.co_firstlineno, _hash(own_file), held)
 
     @property
     def cache_path(self) -> str:
         return str(cache_folders()[0])
 
     def load_overload(self, signature: object, context: BaseContext) -> CompileResult | None:
-        context.refresh()
-        if self.identity:
-            for folder in cache_folders():
+        with PAUSES.timing():
+            context.refresh()
+            for folder in cache_folders() if self.identity else ():
                 with suppress(Exception):
                     code = _read(folder / self._file_name(signature, context))
                     return CompileResult._rebuild(context, *pickle.loads(code))

@@ -5,6 +5,7 @@ called by address is compiled once, and its file in the cache serves all its cal
 """
 
 from collections.abc import Callable, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from llvmlite import ir
 from numba import typeof, types
@@ -12,7 +13,9 @@ from numba.core import cgutils
 from numba.core.base import BaseContext
 from numba.core.dispatcher import Dispatcher
 from numba.core.typing import Signature
-from numba.extending import intrinsic
+from numba.extending import intrinsic, typeof_impl
+
+_Value = TypeVar("_Value")
 
 _addresses: dict[tuple[object, ...], int] = {}
 
@@ -50,3 +53,41 @@ def call(
             convention.return_status_propagate(builder, status)
 
     return types.none(address, arguments), emit
+
+
+class Shared(NamedTuple, Generic[_Value]):
+    """For `address_of`, an argument that kernels make with `share`, so that a call need not copy it."""
+
+    value: _Value
+
+
+@typeof_impl.register(Shared)
+def _type_of_shared(shared: Shared[Any], context: object) -> types.Type:
+    return types.CPointer(typeof(shared.value))
+
+
+@intrinsic
+def share(_: object, value: types.Type) -> tuple[Signature, Callable[..., ir.Value]]:
+    """The address of a copy of `value`, which lasts until the function returns or comes here again."""
+
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: Sequence[ir.Value]
+    ) -> ir.Value:
+        copy = cgutils.alloca_once_value(
+            builder, context.data_model_manager[value].as_data(builder, values[0])
+        )
+        return builder.ptrtoint(copy, context.get_value_type(types.intp))
+
+    return types.intp(value), emit
+
+
+@intrinsic
+def contents(_: object, shared: types.CPointer) -> tuple[Signature, Callable[..., ir.Value]]:
+    """The value that was shared."""
+
+    def emit(
+        context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: Sequence[ir.Value]
+    ) -> ir.Value:
+        return context.unpack_value(builder, shared.dtype, values[0])
+
+    return shared.dtype(shared), emit

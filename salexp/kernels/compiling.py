@@ -4,7 +4,7 @@ Kernels never allocate: Python hands them their scratch arrays. That lets them r
 reference counting, whose atomic updates would cost more than a small trial does.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from numba import njit, types
@@ -12,7 +12,7 @@ from numba.core.dispatcher import Dispatcher
 from numba.extending import overload
 
 from salexp.kernels.cache import KernelCache
-from salexp.kernels.steps import StepCompiler
+from salexp.kernels.optimising import KernelCompiler, StepCompiler
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
@@ -22,19 +22,46 @@ OPTIONS = {**_COMMON, "no_cpython_wrapper": True, "pipeline_class": StepCompiler
 
 def kernel(function: Callable[..., object]) -> Dispatcher:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    dispatcher = njit(nogil=True, **_COMMON)(function)
+    return _cached(function, nogil=True)
+
+
+def routine(function: Callable[..., object]) -> Dispatcher:
+    """Like `kernel`, for one that is only called by its address. It may be a closure over whole numbers."""
+    # Each closure needs symbols of its own, since those of all cached code share one table.
+    function.__qualname__ += "".join(f"_{cell.cell_contents}" for cell in function.__closure__ or ())
+    return _cached(function, no_cpython_wrapper=True)
+
+
+def _cached(function: Callable[..., object], **options: bool) -> Dispatcher:
+    dispatcher = njit(pipeline_class=KernelCompiler, **_COMMON, **options)(function)
     dispatcher._cache = KernelCache(function)
     return dispatcher
 
 
 def step(function: Callable[..., object]) -> Dispatcher:
     """Compile a function that only kernels call."""
-    return njit(**OPTIONS)(function)
+    return _for_wide_integers(njit(**OPTIONS)(function))
 
 
 def inline(function: Callable[..., object]) -> Dispatcher:
     """Like `step`, for one that must melt into its caller's loop."""
-    return njit(forceinline=True, **OPTIONS)(function)
+    return _for_wide_integers(njit(forceinline=True, **OPTIONS)(function))
+
+
+def _for_wide_integers(dispatcher: Dispatcher) -> Dispatcher:
+    """numba would compile it again for each constant that is passed, and for each width of index."""
+    template_for = dispatcher.get_call_template
+
+    def widened(kind: types.Type) -> types.Type:
+        return types.int64 if kind == types.int32 else types.unliteral(kind)
+
+    def get_call_template(arguments: Sequence[types.Type], keywords: dict[str, types.Type]) -> object:
+        return template_for(
+            tuple(map(widened, arguments)), {name: widened(kind) for name, kind in keywords.items()}
+        )
+
+    dispatcher.get_call_template = get_call_template
+    return dispatcher
 
 
 def spliced(function: Callable[..., object]) -> Dispatcher:

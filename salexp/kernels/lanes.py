@@ -4,6 +4,10 @@ Arithmetic on `Lanes` is LLVM's portable vector arithmetic, so it stays in regis
 AVX-512, AVX2, NEON or plain instructions. A scalar operand is cast to the lanes' type and repeated.
 A comparison gives a 64-bit mask, one bit a lane. Arrays are flat, and row r is their r-th run of 64.
 Integer lanes are unsigned and wrap round. No row is checked against the bounds of its array.
+
+A row of 32-bit numbers fills half of AVX2's registers, so the hottest loops take it in pieces: a *vector* is
+one register, and a *slice* is two. They have the same arithmetic, and are numbered through an array as rows
+are.
 """
 
 import operator
@@ -19,7 +23,12 @@ from numba.core.datamodel import DataModelManager
 from numba.core.typing import Signature
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from salexp.kernels.processor import REGISTER_BITS
+
 LANES = 64
+VECTOR = REGISTER_BITS // 32
+SLICE = 2 * VECTOR
+VECTORS_IN_ROW, SLICES_IN_ROW = LANES // VECTOR, LANES // SLICE
 ALL_LANES = np.uint64(2**LANES - 1)
 LANE_NUMBERS = np.arange(LANES, dtype=np.uint64)
 _CACHE_LINE = 64
@@ -40,15 +49,16 @@ def lane_array(rows: int, dtype: type = np.uint32) -> np.ndarray:
 
 
 class LanesType(types.Type):
-    def __init__(self, dtype: types.Number) -> None:
-        self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")
+    def __init__(self, dtype: types.Number, width: int = LANES) -> None:
+        self.dtype, self.width = dtype, width
+        super().__init__(f"Lanes({dtype}, {width})")
 
 
 @register_model(LanesType)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: DataModelManager, lanes: LanesType) -> None:
-        super().__init__(manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), LANES))
+        element = manager.lookup(lanes.dtype).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(element, lanes.width))
 
 
 def _as_lanes(
@@ -58,7 +68,7 @@ def _as_lanes(
         return value
     empty = context.get_value_type(lanes)(ir.Undefined)
     first = builder.insert_element(empty, context.cast(builder, value, source, lanes.dtype), _INDEX(0))
-    return builder.shuffle_vector(first, empty, ir.VectorType(_INDEX, LANES)(None))
+    return builder.shuffle_vector(first, empty, ir.VectorType(_INDEX, lanes.width)(None))
 
 
 def _define(
@@ -111,7 +121,8 @@ def _compare(builder: ir.IRBuilder, symbol: str, left: ir.Value, right: ir.Value
 
 def _comparison(operation: object, symbol: str) -> None:
     def emit(builder: ir.IRBuilder, left: ir.Value, right: ir.Value) -> ir.Value:
-        return builder.bitcast(_compare(builder, symbol, left, right), ir.IntType(LANES))
+        mask = builder.bitcast(_compare(builder, symbol, left, right), ir.IntType(left.type.count))
+        return builder.zext(mask, ir.IntType(LANES))
 
     _define(operation, emit, result=types.uint64)
 
@@ -149,11 +160,10 @@ _choice(greater, ">")
 
 
 def _row_pointer(
-    context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values
+    context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values, lanes: LanesType
 ) -> ir.Value:
-    array = signature.args[0]
-    data = context.make_array(array)(context, builder, values[0]).data
-    rows = builder.bitcast(data, context.get_value_type(LanesType(array.dtype)).as_pointer())
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    rows = builder.bitcast(data, context.get_value_type(lanes).as_pointer())
     return builder.gep(rows, [values[1]], inbounds=True)
 
 
@@ -162,49 +172,91 @@ def _call_llvm(builder: ir.IRBuilder, name: str, result: ir.Type, *values: ir.Va
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
 
-@intrinsic
-def load(_: object, array: types.Array, row: types.Integer) -> _Intrinsic:
-    """One row of an array of 32-bit or 64-bit numbers."""
+def _shuffle(builder: ir.IRBuilder, first: ir.Value, second: ir.Value, places: range) -> ir.Value:
+    return builder.shuffle_vector(first, second, ir.VectorType(_INDEX, len(places))(list(places)))
 
-    def emit(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values) -> ir.Value:
-        return builder.load(_row_pointer(context, builder, signature, values), align=4)
 
-    return LanesType(array.dtype)(array, types.intp), emit
+def _loading(width: int) -> Callable[[np.ndarray, int], Lanes]:
+    """What reads one row, slice or vector of an array of 32-bit or 64-bit numbers."""
+
+    def load(_: object, array: types.Array, row: types.Integer) -> _Intrinsic:
+        lanes = LanesType(array.dtype, width)
+
+        def emit(
+            context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values
+        ) -> ir.Value:
+            return builder.load(_row_pointer(context, builder, signature, values, lanes), align=4)
+
+        return lanes(array, types.intp), emit
+
+    return intrinsic(load)
+
+
+def _repeating(width: int) -> Callable[[Any], Lanes]:
+    """What puts a scalar in every lane."""
+
+    def repeat(_: object, scalar: types.Number) -> _Intrinsic:
+        def emit(
+            context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values
+        ) -> ir.Value:
+            return _as_lanes(context, builder, values[0], scalar, signature.return_type)
+
+        return LanesType(scalar, width)(scalar), emit
+
+    return intrinsic(repeat)
+
+
+load, load_slice, load_vector = map(_loading, (LANES, SLICE, VECTOR))
+repeat, repeat_slice, repeat_vector = map(_repeating, (LANES, SLICE, VECTOR))
 
 
 @intrinsic
 def store(_: object, array: types.Array, row: types.Integer, lanes: LanesType | types.Number) -> _Intrinsic:
-    """Write one row; a scalar fills it."""
+    """Write one row, slice or vector, whichever `lanes` is; a scalar fills a row."""
+    kind = LanesType(array.dtype, getattr(lanes, "width", LANES))
 
     def emit(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values) -> ir.Value:
-        value = _as_lanes(context, builder, values[2], signature.args[2], LanesType(array.dtype))
-        builder.store(value, _row_pointer(context, builder, signature, values), align=4)
+        value = _as_lanes(context, builder, values[2], signature.args[2], kind)
+        builder.store(value, _row_pointer(context, builder, signature, values, kind), align=4)
 
     return types.none(array, types.intp, lanes), emit
 
 
+def _pointer_to(
+    context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values, vector: ir.Type
+) -> ir.Value:
+    """To the vector that starts at any element of an array."""
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    return builder.bitcast(builder.gep(data, [values[1]], inbounds=True), vector.as_pointer())
+
+
+def _loading_from(width: int) -> Callable[[np.ndarray, int], Lanes]:
+    """What reads that many bytes or 32-bit words from element `start` on, as uint32 lanes."""
+
+    def load_from(_: object, array: types.Array, start: types.Integer) -> _Intrinsic:
+        def emit(
+            context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values
+        ) -> ir.Value:
+            vector = context.get_value_type(LanesType(array.dtype, width))
+            loaded = builder.load(_pointer_to(context, builder, signature, values, vector), align=1)
+            return builder.zext(loaded, context.get_value_type(signature.return_type))
+
+        return LanesType(types.uint32, width)(array, types.intp), emit
+
+    return intrinsic(load_from)
+
+
+row_from, vector_from, eight_from = map(_loading_from, (LANES, VECTOR, 8))
+
+
 @intrinsic
-def bytes_from(_: object, array: types.Array, start: types.Integer) -> _Intrinsic:
-    """The 64 bytes from `start` on, as uint32 lanes."""
+def store_from(_: object, array: types.Array, start: types.Integer, lanes: LanesType) -> _Intrinsic:
+    """Write `lanes` to the elements from `start` on."""
 
     def emit(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values) -> ir.Value:
-        first = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
-        loaded = builder.load(
-            builder.bitcast(first, ir.VectorType(ir.IntType(8), LANES).as_pointer()), align=1
-        )
-        return builder.zext(loaded, context.get_value_type(signature.return_type))
+        builder.store(values[2], _pointer_to(context, builder, signature, values, values[2].type), align=4)
 
-    return LanesType(types.uint32)(array, types.intp), emit
-
-
-@intrinsic
-def repeat(_: object, scalar: types.Number) -> _Intrinsic:
-    """`scalar` in every lane."""
-
-    def emit(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values) -> ir.Value:
-        return _as_lanes(context, builder, values[0], scalar, signature.return_type)
-
-    return LanesType(scalar)(scalar), emit
+    return types.none(array, types.intp, LanesType(array.dtype, lanes.width)), emit
 
 
 @intrinsic
@@ -212,10 +264,52 @@ def popcount(_: object, value: LanesType | types.Integer) -> _Intrinsic:
     """The number of set bits, of an integer or of each lane."""
 
     def emit(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values) -> ir.Value:
-        name = f"v{LANES}i{value.dtype.bitwidth}" if isinstance(value, LanesType) else f"i{value.bitwidth}"
+        name = (
+            f"v{value.width}i{value.dtype.bitwidth}" if isinstance(value, LanesType) else f"i{value.bitwidth}"
+        )
         return _call_llvm(builder, f"llvm.ctpop.{name}", values[0].type, values[0])
 
     return value(value), emit
+
+
+@intrinsic
+def popcount_bytes(_: object, lanes: LanesType) -> _Intrinsic:
+    """The number of set bits of each byte, in that byte."""
+    count = lanes.width * lanes.dtype.bitwidth // 8
+
+    def emit(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values) -> ir.Value:
+        as_bytes = builder.bitcast(values[0], ir.VectorType(ir.IntType(8), count))
+        counts = _call_llvm(builder, f"llvm.ctpop.v{count}i8", as_bytes.type, as_bytes)
+        return builder.bitcast(counts, values[0].type)
+
+    return lanes(lanes), emit
+
+
+@intrinsic(prefer_literal=True)
+def ternary_logic(
+    _: object, a: LanesType, b: LanesType, c: LanesType, table: types.IntegerLiteral
+) -> _Intrinsic:
+    """Any function of the bits of three vectors or slices, by its truth table. Only AVX-512 has it."""
+
+    def emit(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values) -> ir.Value:
+        results = []
+        for first in range(0, a.width, VECTOR):
+            own = [_shuffle(builder, value, value, range(first, first + VECTOR)) for value in values[:3]]
+            own.append(_INDEX(table.literal_value))
+            results.append(_call_llvm(builder, "llvm.x86.avx512.pternlog.d.512", own[0].type, *own))
+        return _shuffle(builder, results[0], results[-1], range(a.width))
+
+    return a(a, b, c, table), emit
+
+
+@intrinsic
+def highest_lane(_: object, mask: types.Integer) -> _Intrinsic:
+    """The index of the highest set bit of a mask that is not empty."""
+
+    def emit(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values) -> ir.Value:
+        return builder.sub(values[0].type(LANES - 1), builder.ctlz(values[0], cgutils.true_bit))
+
+    return types.int64(types.uint64), emit
 
 
 @intrinsic
@@ -234,7 +328,7 @@ def any_bit(_: object, lanes: LanesType) -> _Intrinsic:
 
     def emit(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values) -> ir.Value:
         word = values[0].type.element
-        merged = _call_llvm(builder, f"llvm.vector.reduce.or.v{LANES}i{word.width}", word, values[0])
+        merged = _call_llvm(builder, f"llvm.vector.reduce.or.v{lanes.width}i{word.width}", word, values[0])
         return builder.icmp_unsigned("!=", merged, word(0))
 
     return types.boolean(lanes), emit
@@ -247,7 +341,7 @@ def _conversion(source: types.Number, target: types.Number, instruction: str) ->
         ) -> ir.Value:
             return getattr(builder, instruction)(values[0], context.get_value_type(signature.return_type))
 
-        return LanesType(target)(LanesType(source)), emit
+        return LanesType(target, lanes.width)(LanesType(source, lanes.width)), emit
 
     return intrinsic(convert)
 
@@ -255,6 +349,21 @@ def _conversion(source: types.Number, target: types.Number, instruction: str) ->
 to_float = _conversion(types.uint32, types.float32, "sitofp")  # below 2**31; AVX2 has no unsigned form
 to_double = _conversion(types.uint32, types.float64, "sitofp")
 to_single = _conversion(types.float64, types.float32, "fptrunc")
+
+
+@intrinsic
+def halves(_: object, lanes: LanesType) -> _Intrinsic:
+    """The low and the high 32 bits of uint64 lanes. Shuffling is quicker than shifting and narrowing."""
+    half = LanesType(types.uint32, lanes.width)
+
+    def emit(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values) -> ir.Value:
+        words = builder.bitcast(values[0], ir.VectorType(_INDEX, 2 * lanes.width))
+        picked = [_shuffle(builder, words, words, range(odd, 2 * lanes.width, 2)) for odd in (0, 1)]
+        return context.make_tuple(builder, signature.return_type, picked)
+
+    return types.UniTuple(half, 2)(LanesType(types.uint64, lanes.width)), emit
+
+
 low_half = _conversion(types.uint64, types.uint32, "trunc")
 widen = _conversion(types.uint32, types.uint64, "zext")
 float_bits = _conversion(types.float32, types.uint32, "bitcast")

@@ -17,7 +17,22 @@ from typing import NamedTuple
 import numpy as np
 
 from salexp.kernels.compiling import inline, kernel
-from salexp.kernels.lanes import LANES, Lanes, bytes_from, lane_array, load, popcount, repeat, store
+from salexp.kernels.lanes import (
+    LANES,
+    SLICE,
+    SLICES_IN_ROW,
+    Lanes,
+    highest_lane,
+    lane_array,
+    load,
+    load_slice,
+    lowest_lane,
+    popcount,
+    repeat,
+    repeat_slice,
+    row_from,
+    store,
+)
 
 WORD = 32
 EVERY_LANE = -1
@@ -215,7 +230,7 @@ def rows_with_symbol(codes: np.ndarray, rows: np.ndarray, width: int, first: int
     bits = repeat(np.uint32(0))
     for bit in range(len(rows)):
         # One less than 0 wraps round, and so has its top bit set.
-        bits |= ((bytes_from(codes, rows[bit] * width + first) ^ symbol) - 1) >> 31 << bit
+        bits |= ((row_from(codes, rows[bit] * width + first) ^ symbol) - 1) >> 31 << bit
     return bits
 
 
@@ -236,6 +251,20 @@ def pick(array: np.ndarray, row: int, lane: int) -> Lanes:
     if lane < 0:
         return load(array, row)
     return repeat(array[np.uint64(row * LANES + lane)])
+
+
+@inline
+def pick_slice(array: np.ndarray, row: int, part: int, lane: int) -> Lanes:
+    """One slice of what `pick` gives."""
+    if lane < 0:
+        return load_slice(array, row * SLICES_IN_ROW + part)
+    return repeat_slice(array[np.uint64(row * LANES + lane)])
+
+
+@inline
+def slices_of(lanes: np.uint64) -> range:
+    """The slices of a row from its first of `lanes` to its last. The mask must not be empty."""
+    return range(lowest_lane(lanes) // SLICE, highest_lane(lanes) // SLICE + 1)
 
 
 @inline

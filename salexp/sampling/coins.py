@@ -11,7 +11,19 @@ from typing import NamedTuple
 import numpy as np
 
 from salexp.kernels.compiling import inline, step
-from salexp.kernels.lanes import LANES, Lanes, any_bit, lane_array, load, low_half, repeat, store
+from salexp.kernels.lanes import (
+    LANES,
+    VECTORS_IN_ROW,
+    Lanes,
+    any_bit,
+    halves,
+    lane_array,
+    load,
+    load_vector,
+    low_half,
+    repeat,
+    store,
+)
 from salexp.kernels.packed import Packed
 from salexp.kernels.random import draw, skip
 from salexp.models.model import rounded
@@ -113,9 +125,28 @@ def draw_symbols(
 
 
 @inline
+def is_one_fair_coin(coins: Coins, law: int) -> bool:
+    return len(coins.splits) == 1 and coins.biases[law, 0] == _CERTAIN >> np.uint64(1)
+
+
+@inline
+def draw_fair_bits(keys: np.ndarray, first_draw: int, planes: np.ndarray, plane: int, words: int) -> None:
+    """What `draw_symbols` writes to a whole `plane` for such a law, from the lanes' streams in `keys`."""
+    for word in range(0, words, 2):
+        is_pair = word + 1 < words
+        rows = planes[np.uint64(word * LANES)], planes[np.uint64((word + is_pair) * LANES)]
+        for part in range(VECTORS_IN_ROW):
+            low, high = halves(draw(load_vector(keys, part), first_draw + word))
+            at = (plane * words + word) * VECTORS_IN_ROW + part
+            store(planes, at, (low ^ 0xFFFFFFFF) & rows[0])
+            if is_pair:
+                store(planes, at + VECTORS_IN_ROW, (high ^ 0xFFFFFFFF) & rows[1])
+
+
+@inline
 def _write(planes: np.ndarray, row: int, both: Lanes, words_left: int, add: bool) -> None:
     """Write 64 rows as two words, or as one if that is the last."""
-    low, high = low_half(both), low_half(both >> 32)
+    low, high = halves(both)
     store(planes, row, low | load(planes, row) if add else low)
     if words_left > 1:
         store(planes, row + 1, high | load(planes, row + 1) if add else high)

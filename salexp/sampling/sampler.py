@@ -11,7 +11,14 @@ from salexp.kernels.packed import Packed, alphabet_of, empty, rows_showing, unpa
 from salexp.kernels.random import draw, skip, uniform
 from salexp.models.model import Model
 from salexp.sampling.binomials import MOST_DRAWS
-from salexp.sampling.coins import Coins, coins_for, draw_counts, draw_symbols
+from salexp.sampling.coins import (
+    Coins,
+    coins_for,
+    draw_counts,
+    draw_fair_bits,
+    draw_symbols,
+    is_one_fair_coin,
+)
 from salexp.sampling.donors import Donors, donors_for
 
 # The rows of `Sampler.keys`: three of a trial's streams, and scratch for those of a block of noise.
@@ -218,6 +225,14 @@ def _draw_noise(sampler: Sampler, lane: int) -> None:
             for label in range(2):
                 first = (sample.first_column[block] * 2 + label) * splits
                 draw_counts(sampler.coins, 0, sampler.keys[_BLOCK * LANES :], first, sample, block, label)
+        return
+    if is_one_fair_coin(sampler.coins, 0):
+        store(sampler.keys, _BLOCK, streams)
+        for block in range(len(sample.first_plane) - 1):
+            first = sample.first_column[block] * words
+            draw_fair_bits(
+                sampler.keys[_BLOCK * LANES :], first, sample.planes, sample.first_plane[block], words
+            )
         return
     for block in range(len(sample.first_plane) - 1):
         for word in range(0, words, 2):

@@ -18,6 +18,7 @@ from salexp.tables.values import CellValues, meaning, ranked
 
 MAX_SPARSE_CELLS = 1_000_000_000
 _NARROW_RANGE = 255
+_CELLS_AT_ONCE = 1 << 16
 
 
 def as_table(rows: Any, source: str) -> Table:
@@ -124,8 +125,10 @@ def _numbered(cells: np.ndarray) -> tuple[str, ...]:
 
 def _rank_numbers(array: np.ndarray) -> tuple[CellValues, np.ndarray] | None:
     """The values and ranks of an array, if floats can hold them."""
+    if array.dtype.kind == "f":
+        return _rank_few_whole_floats(array) or ranked(array)
     if array.dtype.kind not in "biu":
-        return ranked(array) if array.dtype.kind == "f" else None
+        return None
     low, high = int(array.min()), int(array.max())
     if max(-low, high) > EXACT_IN_FLOAT:
         return None
@@ -133,6 +136,25 @@ def _rank_numbers(array: np.ndarray) -> tuple[CellValues, np.ndarray] | None:
         return ranked(array)
     cells = array.astype(np.uint8) - np.uint8(low % 256)  # may wrap around, but the difference fits a byte
     return CellValues(numbers=np.arange(low, high + 1, dtype=float)), cells
+
+
+def _rank_few_whole_floats(array: np.ndarray) -> tuple[CellValues, np.ndarray] | None:
+    """Codes with NaN among them come as floats, and sorting those would take longer than the search."""
+    low, high = float(np.fmin.reduce(array, axis=None)), float(np.fmax.reduce(array, axis=None))
+    if not (
+        high - low < _NARROW_RANGE
+        and max(-low, high) < _NARROW_RANGE
+        and low.is_integer()
+        and high.is_integer()
+    ):
+        return None
+    cells, step = np.empty(array.shape, np.uint8), _CELLS_AT_ONCE // array.shape[1] + 1
+    for first in range(0, len(array), step):
+        values = np.fmin(array[first : first + step], high + 1)  # NaN ranks last
+        if not np.array_equal(values, np.rint(values)):
+            return None
+        cells[first : first + step] = values - low
+    return CellValues(numbers=np.arange(low, high + 1)), cells
 
 
 def _from_objects(array: np.ndarray, source: str) -> Table:

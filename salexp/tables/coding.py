@@ -22,6 +22,7 @@ from salexp.tables.table import ColumnType, Table
 from salexp.tables.times import show_time
 from salexp.tables.values import CellValues, show_number
 
+_GATHERING_COST = 30  # of picking a column out of its rows, over that of comparing it in place
 _CASE_TWINS = "symbols that differ only in letter case stay apart in {}; respell them if they are the same"
 
 
@@ -114,8 +115,7 @@ def code(
     strata, notes = strata_of(table, n_p, given, candidates.is_included | is_whole, to_cut, coding.bins)
     candidates.notes += notes
     candidates.is_kept[given] = candidates.is_included[given] = False
-    columns = np.ascontiguousarray(table.cells.T)
-    ordered, ends_run = _sorted_runs(columns)
+    ordered, ends_run = _sorted_runs(_columns_to_sort(table))
     summary = ColumnSummary(table, n_p, ordered, ends_run)
 
     if twins := [table.names[column] for column in given if summary.has_case_twins()[column]]:
@@ -136,7 +136,10 @@ def code(
     _report_symbols(candidates, summary, is_cut, alphabets, coding)
     named = class_names(table, label, classes)
     if (partial := kept[summary.has_missing[kept]]).size:
-        is_missing, names = columns[partial] == table.values.missing, [table.names[at] for at in partial]
+        is_missing, names = (
+            _columns(table.cells, partial) == table.values.missing,
+            [table.names[at] for at in partial],
+        )
         candidates.notes += filter(None, [unequal_missingness(is_missing, n_p, names, named)])
 
     ends_run[~candidates.is_kept] = False
@@ -149,7 +152,7 @@ def code(
         is_cut=is_cut[kept],
         types=list(map(table.types.get, kept_names)),
     )
-    codes = _codes(columns, kept, symbols).T
+    codes = _codes(_columns(table.cells, kept), symbols)
     return Dataset(
         p=np.ascontiguousarray(codes[:n_p]),
         q=np.ascontiguousarray(codes[n_p:]),
@@ -164,6 +167,15 @@ def code(
         class_names=named,
         notes=tuple(candidates.notes),
     )
+
+
+def _columns_to_sort(table: Table) -> np.ndarray:
+    """As [column, row]. Where the values are too few for any column to be cut, one row of each will do."""
+    ranks = np.arange(min(table.values.missing + 1, 8), dtype=np.uint8)
+    if table.values.missing >= len(ranks) or len(table.cells) < 2 * FEW_VALUES:
+        return np.ascontiguousarray(table.cells.T)
+    is_shown = np.column_stack([(table.cells == rank).any(axis=0) for rank in ranks])
+    return np.where(is_shown, ranks, ranks[is_shown.argmax(axis=1), None])
 
 
 def _sorted_runs(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -213,11 +225,21 @@ def _report_symbols(
     report(summary.has_case_twins(), _CASE_TWINS)
 
 
-def _codes(columns: np.ndarray, kept: np.ndarray, symbols: ColumnSymbols) -> np.ndarray:
-    """For each kept column and each row, the number of symbols that end below the cell."""
-    codes = np.zeros((len(kept), columns.shape[1]), np.uint8)
-    alphabets = np.diff(symbols.starts)
+def _columns(cells: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    return cells if len(chosen) == cells.shape[1] else cells.take(chosen, axis=1)
+
+
+def _codes(cells: np.ndarray, symbols: ColumnSymbols) -> np.ndarray:
+    """For each row and each column of `symbols`, the number of symbols that end below the cell."""
+    codes, alphabets = np.zeros_like(cells, np.uint8), np.diff(symbols.starts)
     for symbol in range(alphabets.max() - 1):
-        live = np.flatnonzero(alphabets > symbol + 1)
-        codes[live] += columns[kept[live]] > symbols.tops[symbols.starts[live] + symbol, None]
+        # No cell lies above the top of its column's last symbol.
+        tops, live = (
+            symbols.tops[symbols.starts[:-1] + np.minimum(symbol, alphabets - 1)],
+            alphabets > symbol + 1,
+        )
+        if np.count_nonzero(live) * _GATHERING_COST > len(live):
+            codes += (cells > tops).view(np.uint8)
+        else:
+            codes[:, live] += cells[:, live] > tops[live]
     return codes

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
+from salexp._util.numerics import column_counts
 from salexp._util.parameters import Index, Names, Within, convert, show
 from salexp.errors import InputError
 from salexp.tables.bed import Sites
@@ -112,7 +113,7 @@ class Dataset:
             for symbol in range(len(counts)):
                 live = np.flatnonzero(self.alphabets > symbol)
                 shown = (rows if 2 * len(live) > rows.shape[1] else rows[:, live]) == symbol
-                totals = shown.sum(axis=0, dtype=np.uint32)
+                totals = column_counts(shown)
                 counts[symbol, live] += totals[live] if len(totals) > len(live) else totals
         return counts
 

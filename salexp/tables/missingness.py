@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from salexp._util.numerics import column_counts
 from salexp.tables.dataset import Missing
 from salexp.tables.names import listed
 
@@ -21,9 +22,9 @@ def missingness_note(missing: Missing) -> str:
 def unequal_missingness(
     is_missing: np.ndarray, n_p: int, names: Sequence[str], classes: tuple[str, str]
 ) -> str | None:
-    """A note on ``is_missing[column, row]``, if the classes differ over all columns or in some."""
-    gaps = np.array([np.count_nonzero(part, axis=1) for part in np.split(is_missing, [n_p], axis=1)])
-    return unequal_totals(gaps, np.count_nonzero(is_missing, axis=0), n_p, names, classes)
+    """A note on ``is_missing[row, column]``, if the classes differ over all columns or in some."""
+    gaps = np.array([column_counts(part) for part in np.split(is_missing, [n_p])])
+    return unequal_totals(gaps, column_counts(is_missing.T), n_p, names, classes)
 
 
 def unequal_totals(

@@ -16,7 +16,7 @@ from salexp.tables.dataset import Coding
 from salexp.tables.in_memory import from_arrays
 from salexp.tables.strata import cells_of
 from tests import oracle
-from tests.studies import additive, blanked, cases, decoded, snps, structured, write
+from tests.studies import additive, blanked, cases, decoded, smoothed, snps, structured, write
 
 
 def conditional_score(name, table, is_case, subset, strata, complete=None):
@@ -183,7 +183,7 @@ def test_permutation_p_values_are_uniform(kind, decoder):
         table, is_case, given = null(kind, rng)
         options = {"given": given, "exclude": range(8), "permutations": 9, "seed": seed}
         p_values.append(decoded(table, is_case, 2, decoder, **options).p_value)
-    assert kstest(p_values - rng.random(60) / 10, "uniform").pvalue > 1e-3
+    assert kstest(smoothed(p_values, 9, rng), "uniform").pvalue > 1e-3
 
 
 def test_shuffles_stay_in_their_strata_and_are_uniform():

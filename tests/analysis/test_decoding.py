@@ -17,6 +17,7 @@ from salexp.analysis import searching
 from salexp.analysis.ranking import information_for, minus_log_p_value
 from salexp.tables.in_memory import from_arrays
 from tests import oracle
+from tests.studies import smoothed
 
 
 @pytest.mark.parametrize(
@@ -138,7 +139,7 @@ def test_p_values_are_uniform_under_the_null(decoder):
     p_values = np.array(
         [salexp.decode(x, y, 2, decoder, permutations=39, seed=i).p_value for i, (x, y) in enumerate(tables)]
     )
-    assert kstest(p_values - rng.random(150) / 40, "uniform").pvalue > 1e-3
+    assert kstest(smoothed(p_values, 39, rng), "uniform").pvalue > 1e-3
 
 
 def test_frames_keep_their_labels_and_arrays_their_numbers():

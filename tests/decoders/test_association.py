@@ -26,7 +26,17 @@ def result_for(counts):
     strata, cells, _ = counts.shape
     table, out = lane_array(counts.size), lane_array(RESULT_ROWS, np.float64)
     table[::LANES] = counts.ravel()
-    associate(table, strata, cells, np.array([0, strata]), False, 0, association_scratch(strata, cells), out)
+    associate(
+        table,
+        strata,
+        cells,
+        np.array([0, strata]),
+        False,
+        0,
+        np.uint64(1),
+        association_scratch(strata, cells),
+        out,
+    )
     return out[EXCESS * LANES], out[VARIANCE * LANES], evidence(out, 1, 0)
 
 

@@ -7,7 +7,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy.stats import chisquare
 
-from salexp.decoders.compiled.exhaustive import count_parts, search_for, search_parts
+from salexp.decoders.compiled.exhaustive import search_for, search_parts
 from salexp.decoders.compiled.leaders import TIES, WINNERS, leaders_for
 from salexp.decoders.compiled.scores import (
     bar_for,
@@ -18,8 +18,9 @@ from salexp.decoders.compiled.scores import (
     posterior_score,
     symmetric_kl_score,
 )
+from salexp.decoders.compiled.walking import count_parts
 from salexp.kernels.compiling import kernel
-from salexp.kernels.lanes import LANES, lane_array, store
+from salexp.kernels.lanes import ALL_LANES, LANES, lane_array
 from salexp.kernels.packed import pack
 from salexp.models.model import table_model
 from tests import oracle
@@ -132,7 +133,7 @@ def test_ties_fall_uniformly(name, other):
 
 @kernel
 def bounds_and_bars(score, table, cells, bounds, bars):
-    store(bounds, 0, bound(score, table, cells))
+    bound(score, table, cells, ALL_LANES, bounds)
     for lane in range(LANES):
         bars[lane] = bar_for(exact(score, table, cells, lane))
 

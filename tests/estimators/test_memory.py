@@ -63,6 +63,8 @@ def test_every_method_is_covered():
 @pytest.mark.parametrize("cell", CELLS, ids=lambda c: f"{c.method.name}-{c.decoder.name}-{c.model.d}-{c.n}")
 def test_a_method_allocates_about_what_it_estimates(cell):
     advance(replace(cell, model=parity(3, 1), n=3, n_q=3))  # compiling and importing are not counted
+    if cell.method.name == "plain":
+        advance(cell)  # some routines are compiled only for searches of its shape
     allocated, estimate = peak_bytes(lambda: advance(cell)), cell.method.bytes(cell)
     assert estimate / 10 < allocated < 1.15 * estimate
 

@@ -117,8 +117,11 @@ def test_closures_keep_their_own_values(root):
 
         return kernel(scaled)
 
-    assert [scaled_by(2)(1), scaled_by(3)(1)] == [2, 3]
+    assert [scaled_by(2.5)(1), scaled_by(3.5)(1)] == [2.5, 3.5]
     assert files_in(root) == []
+    # Whole numbers are part of a file's name.
+    assert [scaled_by(factor)(1) for factor in (2, 3, 2, 3)] == [2, 3, 2, 3]
+    assert len(files_in(root)) == 2
 
 
 def test_a_full_disk_gives_one_notice_and_leaves_nothing(root, monkeypatch, caplog):

@@ -7,6 +7,7 @@ QUICK_TESTS = [
     "tests/kernels/test_lanes.py",
     "tests/kernels/test_random.py",
     "tests/decoders/test_exhaustive.py::test_a_small_search",
+    "tests/decoders/test_counting.py",
 ]
 
 

@@ -4,23 +4,36 @@ import numpy as np
 import pytest
 from numba.core.errors import TypingError
 
+from salexp.kernels.bit_slices import full_add
 from salexp.kernels.compiling import kernel
 from salexp.kernels.lanes import (
     LANES,
+    SLICE,
+    SLICES_IN_ROW,
+    VECTOR,
+    VECTORS_IN_ROW,
     any_bit,
     bits_as_float,
-    bytes_from,
     float_bits,
     greater,
+    halves,
+    highest_lane,
     lane_array,
     lesser,
     load,
+    load_slice,
+    load_vector,
     low_half,
     lowest_lane,
     popcount,
+    popcount_bytes,
     repeat,
+    repeat_slice,
+    row_from,
     store,
+    store_from,
     to_float,
+    vector_from,
     widen,
 )
 
@@ -131,9 +144,41 @@ def test_conversions():
 
 
 @kernel
+def in_pieces(words, wide, out):
+    for part in range(SLICES_IN_ROW):
+        store(out, part, popcount_bytes(load_slice(words, part)))
+        store(
+            out, SLICES_IN_ROW + part, load_slice(words, SLICES_IN_ROW + part) + repeat_slice(np.uint32(part))
+        )
+        own = (
+            load_slice(words, part),
+            load_slice(words, SLICES_IN_ROW + part),
+            repeat_slice(np.uint32(0xF0F0)),
+        )
+        for row, digit in enumerate(full_add(*own)):
+            store(out, (2 + row) * SLICES_IN_ROW + part, digit)
+    for part in range(VECTORS_IN_ROW):
+        for row, half in enumerate(halves(load_vector(wide, part))):
+            store(out, (4 + row) * VECTORS_IN_ROW + part, half)
+    store_from(out, 6 * LANES + 3, vector_from(words, 5))
+    return load_slice(words, 0) >= load_slice(words, SLICES_IN_ROW)
+
+
+def test_slices_and_vectors():
+    (a, b), wide, out = operands(np.uint32), operands(np.uint64)[0], np.zeros((7, LANES), np.uint32)
+    mask = in_pieces(np.append(a, b), wide, out.ravel())
+    in_bytes, moved = np.bitwise_count(a.view(np.uint8)).view(np.uint32), np.zeros(LANES)
+    moved[3 : 3 + VECTOR] = a[5 : 5 + VECTOR]
+    added = [a ^ b ^ 0xF0F0, a & b | a & 0xF0F0 | b & 0xF0F0]
+    parts = np.arange(LANES, dtype=np.uint32) // SLICE
+    np.testing.assert_array_equal(out, [in_bytes, b + parts, *added, wide % 2**32, wide >> 32, moved])
+    assert mask == as_mask((a >= b)[:SLICE])
+
+
+@kernel
 def move(source, codes, start, out):
     store(out, 1, load(source, 1))
-    store(out, 2, bytes_from(codes, start))
+    store(out, 2, row_from(codes, start))
     store(out, 3, repeat(np.uint32(start)))
     store(out, 4, start + 1)
 
@@ -161,13 +206,13 @@ def test_any_bit_sees_every_lane(dtype):
 
 @kernel
 def read_mask(mask):
-    return lowest_lane(mask), popcount(mask)
+    return lowest_lane(mask), highest_lane(mask), popcount(mask)
 
 
-def test_a_masks_lowest_lane_and_count():
+def test_a_masks_ends_and_count():
     for lane, bits in enumerate(operands(np.uint64)[1].tolist()):
         mask = ((bits | 1) << lane) % 2**64
-        assert read_mask(np.uint64(mask)) == (lane, mask.bit_count())
+        assert read_mask(np.uint64(mask)) == (lane, mask.bit_length() - 1, mask.bit_count())
 
 
 @pytest.mark.parametrize("dtype", [np.uint32, np.uint64, np.float32])

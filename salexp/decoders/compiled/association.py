@@ -13,7 +13,23 @@ import math
 import numpy as np
 
 from salexp.kernels.compiling import inline, kernel, spliced
-from salexp.kernels.lanes import LANES, Lanes, greater, lane_array, load, repeat, store, to_double, to_single
+from salexp.kernels.lanes import (
+    LANES,
+    VECTOR,
+    VECTORS_IN_ROW,
+    Lanes,
+    greater,
+    highest_lane,
+    lane_array,
+    load,
+    load_vector,
+    lowest_lane,
+    repeat,
+    repeat_vector,
+    store,
+    to_double,
+    to_single,
+)
 
 # Past this many cells their covariances are left out, which can only lose power.
 MOST_COVARIED_CELLS = 64
@@ -21,15 +37,18 @@ MOST_COVARIED_CELLS = 64
 MOST_STRATA_APART, FEWEST_ROWS_APART = 12, 10
 # The rows of a result: these hold test 0, and the ones after them the other two.
 EXCESS, VARIANCE, RESULT_ROWS = 0, 3, 6
+# -ln of the tail at x, of a gamma law of one degree of freedom or more, is at most this line in x.
+TAIL_SLOPE, TAIL_OFFSET = 1.01, 4.5
 _TINY = 1e-60
-# The rows of scratch: for each stratum of a group, then the residuals and their covariances.
+# The vectors of scratch: for each stratum of a group, then the residuals and their covariances.
 _ROWS, _IN_P, _SPREAD, _SKEW, _PER_ROW, _PER_STRATUM = range(6)
 
 
 def association_scratch(strata: int, cells: int) -> np.ndarray:
     """For groups of up to that many strata, and tables of up to that many cells."""
     covaried = min(cells, MOST_COVARIED_CELLS) if strata > 1 else 0
-    return lane_array(_PER_STRATUM * strata + (covaried + 1) * (covaried + 2) // 2, np.float64)
+    vectors = _PER_STRATUM * strata + (covaried + 1) * (covaried + 2) // 2
+    return lane_array(vectors // VECTORS_IN_ROW + 1, np.float64)
 
 
 def tests_apart(given: int, rows: int) -> bool:
@@ -45,23 +64,27 @@ def associate(
     first_stratum: np.ndarray,
     apart: bool,
     test: int,
+    lanes: np.uint64,
     scratch: np.ndarray,
     out: np.ndarray,
 ) -> None:
     """Write to `out` the statistic of ``table[stratum, cell, class, lane]`` less its mean, and its variance.
 
+    Only those `lanes` are sure to be written.
+
     Test 0 takes the groups that start at `first_stratum`. If `apart`, the next takes each stratum as a group.
     If there are several groups, the last takes them all as one: a common effect has few degrees of freedom.
     """
-    excess = variance = repeat(0.0)
-    group = first = 0
-    while first < strata:
-        group += 1
-        end = first_stratum[group] if test == 0 else group if test == 1 and apart else strata
-        more, spread = _associate_group(table, cells, first, end, scratch)
-        excess, variance, first = excess + more, variance + spread, end
-    store(out, EXCESS + test, excess)
-    store(out, VARIANCE + test, variance)
+    for part in range(lowest_lane(lanes) // VECTOR, highest_lane(lanes) // VECTOR + 1):
+        excess = variance = repeat_vector(0.0)
+        group = first = 0
+        while first < strata:
+            group += 1
+            end = first_stratum[group] if test == 0 else group if test == 1 and apart else strata
+            more, spread = _associate_group(table[part * VECTOR :], cells, first, end, scratch)
+            excess, variance, first = excess + more, variance + spread, end
+        store(out, (EXCESS + test) * VECTORS_IN_ROW + part, excess)
+        store(out, (VARIANCE + test) * VECTORS_IN_ROW + part, variance)
 
 
 @spliced
@@ -72,7 +95,7 @@ def _associate_group(
         _summarise(table, cells, stratum, scratch, (stratum - first) * _PER_STRATUM)
     matrix = (end - first) * _PER_STRATUM
     covaries = end - first > 1 and cells <= MOST_COVARIED_CELLS
-    pearson = tempered = freedom = mean = variance = repeat(0.0)
+    pearson = tempered = freedom = mean = variance = repeat_vector(0.0)
     for cell in range(cells):
         residual, binomial, spread, upward, downward = _cell_sums(table, cells, cell, first, end, scratch)
         if covaries:
@@ -97,8 +120,14 @@ def _associate_group(
 
 
 @inline
+def _count(table: np.ndarray, row: int) -> Lanes:
+    """The first vector of a row."""
+    return load_vector(table, row * VECTORS_IN_ROW)
+
+
+@inline
 def _rows_in(table: np.ndarray, cell: int) -> Lanes:
-    return to_double(load(table, 2 * cell) + load(table, 2 * cell + 1))
+    return to_double(_count(table, 2 * cell) + _count(table, 2 * cell + 1))
 
 
 @inline
@@ -110,10 +139,10 @@ def _triangle(row: int, column: int) -> int:
 @spliced
 def _summarise(table: np.ndarray, cells: int, stratum: int, scratch: np.ndarray, row: int) -> None:
     """The factors that a stratum gives the mean, variance and skewness of its hypergeometric counts."""
-    in_p = in_q = repeat(np.uint32(0))
+    in_p = in_q = repeat_vector(np.uint32(0))
     for cell in range(stratum * cells, (stratum + 1) * cells):
-        in_p += load(table, 2 * cell)
-        in_q += load(table, 2 * cell + 1)
+        in_p += _count(table, 2 * cell)
+        in_q += _count(table, 2 * cell + 1)
     a, b = to_double(in_p), to_double(in_q)
     rows = a + b
     per_row = 1.0 / greater(rows, 1.0)
@@ -129,17 +158,20 @@ def _cell_sums(
     table: np.ndarray, cells: int, cell: int, first: int, end: int, scratch: np.ndarray
 ) -> tuple[Lanes, Lanes, Lanes, Lanes, Lanes]:
     """P's rows less those expected; their variance if binomial, and as it is; the third cumulant by sign."""
-    residual = binomial = spread = upward = downward = repeat(0.0)
+    residual = binomial = spread = upward = downward = repeat_vector(0.0)
     for stratum in range(first, end):
         row, place = (stratum - first) * _PER_STRATUM, stratum * cells + cell
         rows = _rows_in(table, place)
-        others, if_binomial = load(scratch, row + _ROWS) - rows, rows * load(scratch, row + _SPREAD)
-        variance = if_binomial * others * load(scratch, row + _PER_ROW)
-        cumulant = variance * (others - rows) * load(scratch, row + _SKEW)
+        others, if_binomial = (
+            load_vector(scratch, row + _ROWS) - rows,
+            rows * load_vector(scratch, row + _SPREAD),
+        )
+        variance = if_binomial * others * load_vector(scratch, row + _PER_ROW)
+        cumulant = variance * (others - rows) * load_vector(scratch, row + _SKEW)
         # In whole numbers first, so that a stratum of one class leaves no rounding error.
-        in_p = to_double(load(table, 2 * place))
-        excess = in_p * load(scratch, row + _ROWS) - rows * load(scratch, row + _IN_P)
-        residual += excess * load(scratch, row + _PER_ROW)
+        in_p = to_double(_count(table, 2 * place))
+        excess = in_p * load_vector(scratch, row + _ROWS) - rows * load_vector(scratch, row + _IN_P)
+        residual += excess * load_vector(scratch, row + _PER_ROW)
         binomial += if_binomial
         spread += variance
         upward += greater(cumulant, 0.0)
@@ -168,34 +200,36 @@ def _covariances(
 ) -> None:
     for cell in range(cells):
         for other in range(cell):
-            store(scratch, matrix + _triangle(cell, other), 0.0)
+            store(scratch, matrix + _triangle(cell, other), repeat_vector(0.0))
     for stratum in range(first, end):
         row = (stratum - first) * _PER_STRATUM
         for cell in range(1, cells):
-            factor = load(scratch, row + _SPREAD) * load(scratch, row + _PER_ROW)
+            factor = load_vector(scratch, row + _SPREAD) * load_vector(scratch, row + _PER_ROW)
             factor *= _rows_in(table, stratum * cells + cell)
             for other in range(cell):
                 entry = matrix + _triangle(cell, other)
                 store(
-                    scratch, entry, load(scratch, entry) - factor * _rows_in(table, stratum * cells + other)
+                    scratch,
+                    entry,
+                    load_vector(scratch, entry) - factor * _rows_in(table, stratum * cells + other),
                 )
 
 
 @spliced
 def _eliminate(cells: int, scratch: np.ndarray, matrix: int) -> tuple[Lanes, Lanes]:
     """r'V⁻r and the rank of V, by Gaussian elimination. r is the row below V's triangle."""
-    statistic = rank = repeat(0.0)
+    statistic = rank = repeat_vector(0.0)
     for cell in range(cells - 1):  # the residuals sum to 0, so the last tells nothing more
-        pivot = load(scratch, matrix + _triangle(cell, cell))
+        pivot = load_vector(scratch, matrix + _triangle(cell, cell))
         inverse = pivot / (pivot * pivot + 1e-16)  # about 0 for a pivot that is only rounding error
-        residual = load(scratch, matrix + _triangle(cells, cell))
+        residual = load_vector(scratch, matrix + _triangle(cells, cell))
         statistic += residual * residual * inverse
         rank += pivot * inverse
         for row in range(cell + 1, cells + 1):
-            factor = load(scratch, matrix + _triangle(row, cell)) * inverse
+            factor = load_vector(scratch, matrix + _triangle(row, cell)) * inverse
             for column in range(cell + 1, min(row + 1, cells)):
                 entry, above = matrix + _triangle(row, column), matrix + _triangle(column, cell)
-                store(scratch, entry, load(scratch, entry) - factor * load(scratch, above))
+                store(scratch, entry, load_vector(scratch, entry) - factor * load_vector(scratch, above))
     return statistic, rank
 
 
@@ -215,7 +249,7 @@ def evidence_bound(out: np.ndarray, tests: int) -> Lanes:
     for test in range(tests):
         excess, variance = greater(load(out, EXCESS + test), 0.0), greater(load(out, VARIANCE + test), 0.5)
         most = greater(most, excess * excess / (excess + 2.0 * variance))
-    return to_single(most * 1.01 + 4.5)
+    return to_single(most * TAIL_SLOPE + TAIL_OFFSET)
 
 
 @kernel

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salexp.decoders.compiled.counting import Strata, count_singles, lanes_from, split, unsplit
 from salexp.decoders.compiled.leaders import Leaders, leaders_for, offer, reset
 from salexp.decoders.compiled.scores import Score, bound
+from salexp.decoders.compiled.singles import count_singles, lanes_from
+from salexp.decoders.compiled.strata import Strata, split, unsplit
 from salexp.kernels.compiling import step
 from salexp.kernels.lanes import LANES, lane_array
 from salexp.kernels.packed import Packed, alphabet_of, lane_of
@@ -74,8 +75,9 @@ def _baseline(
 def _offer_columns(baseline: Baseline, sample: Packed, strata: Strata, chosen: np.ndarray) -> None:
     """Offer each column not yet taken, by its table within `strata`."""
     for block in range(len(baseline.taken)):
-        count_singles(sample, strata, block, baseline.table, 0)
-        cells = len(strata.first_word) // 2 * alphabet_of(sample, block)
         lanes = lanes_from(sample, block, 0) & ~baseline.taken[block]
-        bounds = bound(baseline.score, baseline.table, cells)
-        offer(baseline.leaders, baseline.score, sample, baseline.table, cells, bounds, chosen, block, lanes)
+        if lanes:
+            count_singles(sample, strata, block, baseline.table, 0)
+            cells = len(strata.first_word) // 2 * alphabet_of(sample, block)
+            bound(baseline.score, baseline.table, cells, lanes, baseline.leaders.bounds)
+            offer(baseline.leaders, baseline.score, sample, baseline.table, cells, chosen, block, lanes)

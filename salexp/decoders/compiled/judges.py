@@ -23,11 +23,24 @@ from salexp.decoders.compiled.association import (
     evidence_bound,
     tests_apart,
 )
+from salexp.decoders.compiled.missing import Chains, bound_built_up, chains_for
 from salexp.decoders.compiled.scores import Score, bound, count_at, exact, x_log_x
-from salexp.kernels.calling import address_of, call
-from salexp.kernels.compiling import kernel, method, spliced, step
-from salexp.kernels.lanes import LANES, Lanes, lane_array, load, repeat, store
-from salexp.kernels.packed import Packed, alphabet_of
+from salexp.decoders.compiled.sieves import OPEN_SIEVE, Sieve, evidence_sieve, missing_sieve
+from salexp.kernels.calling import Shared, address_of, call, contents, share
+from salexp.kernels.compiling import inline, method, routine, spliced, step
+from salexp.kernels.lanes import (
+    ALL_LANES,
+    LANES,
+    SLICES_IN_ROW,
+    highest_lane,
+    lane_array,
+    load,
+    load_slice,
+    lowest_lane,
+    repeat_slice,
+    store,
+)
+from salexp.kernels.packed import Packed, alphabet_of, slices_of
 
 # The rows of `Margins.values` past the results: scratch, and then the merit of each part of a set.
 _BUILT, _ADDED, _LEAD, _PARTS = range(RESULT_ROWS, RESULT_ROWS + 4)
@@ -67,25 +80,52 @@ class Significance(NamedTuple):
     evaluate: int = 0  # and of this one
     ceiling: float = math.inf
 
-    def screen(self, sample: Packed, table: np.ndarray, cells: int, prefix: np.ndarray, block: int) -> Lanes:
+    def sieve(self, sample: Packed) -> Sieve:
+        if len(sample.first_word) != 3 or self.margins.has_missing:
+            return OPEN_SIEVE
+        # A sample that was conditioned has lost some rows.
+        existing = np.bitwise_count(sample.planes[: sample.first_word[2] * LANES : LANES])
+        return evidence_sieve(*(int(own.sum()) for own in np.split(existing, [sample.first_word[1]])))
+
+    def screen(
+        self,
+        sample: Packed,
+        table: np.ndarray,
+        cells: int,
+        prefix: np.ndarray,
+        block: int,
+        lanes: np.uint64,
+        out: np.ndarray,
+    ) -> None:
         _note_shape(self.margins, sample, cells, prefix, block)
+        shared = share(self)
         for test in range(_tests(self)):
-            call(self.evaluate, (self, table, test))
+            call(self.evaluate, (shared, table, test, lanes))
             if len(self.widths):
                 size = self.widths[block]
                 for column in prefix:
                     size *= self.widths[sample.block_of[column]]
                 charge(self.margins.values, test, (size - 1) * (self.margins.shape[0] if test else 1))
-        return evidence_bound(self.margins.values, _tests(self))
+        store(out, 0, evidence_bound(self.margins.values, _tests(self)))
 
     def merit(self, table: np.ndarray, cells: int, lane: int) -> float:
         return evidence(self.margins.values, _tests(self), lane)
 
-    def measure(self, cells: int, test: int) -> None:
+    def measure(self, cells: int, test: int, lanes: np.uint64) -> None:
         own = self.margins
         call(
             self.associate,
-            (own.table, own.shape[0], cells, self.first_stratum, self.apart, test, self.scratch, own.values),
+            (
+                own.table,
+                own.shape[0],
+                cells,
+                self.first_stratum,
+                self.apart,
+                test,
+                lanes,
+                self.scratch,
+                own.values,
+            ),
         )
 
 
@@ -103,10 +143,10 @@ def significance_for(
         widths=np.array(widths, np.int64),
         scratch=scratch,
         associate=address_of(
-            associate, margins.table, 0, 0, first_stratum, False, 0, scratch, margins.values
+            associate, margins.table, 0, 0, first_stratum, False, 0, ALL_LANES, scratch, margins.values
         ),
     )
-    return judge._replace(evaluate=address_of(_evaluate, judge, margins.table, 0))
+    return judge._replace(evaluate=_address_to_evaluate(judge))
 
 
 class CompleteScore(NamedTuple):
@@ -114,34 +154,71 @@ class CompleteScore(NamedTuple):
 
     margins: Margins
     score: Score  # for all the rows
-    bounded: bool  # by the score of the whole table, with missing values as symbols
-    pending: np.ndarray  # [0]: the sets last screened have no values yet
-    evaluate: int = 0  # the address of that kernel
+    bounded: bool  # the score is the information, and merits are built up if any value is missing
+    chains: Chains  # for that bound; for no columns if it is not needed
+    bound_built_up: int  # the address of that routine, or 0
+    evaluate: int = 0  # and of this one
     ceiling: float = math.inf
 
-    def screen(self, sample: Packed, table: np.ndarray, cells: int, prefix: np.ndarray, block: int) -> Lanes:
-        self.pending[0] = True
+    def sieve(self, sample: Packed) -> Sieve:
+        if self.bound_built_up:
+            return missing_sieve(sample.n_p, sample.n_q) if len(self.chains.alphabets) == 2 else Sieve()
+        # Information only grows with finer cells, so that of the whole table bounds its mean over the strata.
+        return self.score.sieve(sample) if self.bounded else Sieve()
+
+    def screen(
+        self,
+        sample: Packed,
+        table: np.ndarray,
+        cells: int,
+        prefix: np.ndarray,
+        block: int,
+        lanes: np.uint64,
+        out: np.ndarray,
+    ) -> None:
         _note_shape(self.margins, sample, cells, prefix, block)
-        return bound(self.score, table, cells) if self.bounded else repeat(np.float32(math.inf))
+        if self.bound_built_up:
+            call(self.bound_built_up, (self.chains, self.score, table, self.margins.shape[2:], lanes, out))
+        elif self.bounded:
+            bound(self.score, table, cells, lanes, out)
+        else:
+            store(out, 0, math.inf)
+            call(self.evaluate, (share(self), table, 0, lanes))
 
     def merit(self, table: np.ndarray, cells: int, lane: int) -> float:
-        if self.pending[0]:
-            call(self.evaluate, (self, table, 0))
-            self.pending[0] = False
+        if self.bounded:
+            call(self.evaluate, (share(self), table, 0, np.uint64(1) << np.uint64(lane)))
         return self.margins.values[EXCESS * LANES + lane]
 
-    def measure(self, cells: int, test: int) -> None:
-        for lane in range(LANES):
+    def measure(self, cells: int, test: int, lanes: np.uint64) -> None:
+        for lane in _span_of(lanes):
             self.margins.values[EXCESS * LANES + lane] = _mean_score(self, cells, lane)
 
 
-def complete_score_for(margins: Margins, score: Score, bounded: bool) -> CompleteScore:
-    judge = CompleteScore(margins=margins, score=score, bounded=bounded, pending=np.zeros(1, bool))
-    return judge._replace(evaluate=address_of(_evaluate, judge, margins.table, 0))
+def complete_score_for(margins: Margins, score: Score, bounded: bool, largest: list[int]) -> CompleteScore:
+    """For sets whose alphabets are at most the `largest`."""
+    is_chained = bounded and margins.builds_up and len(largest) > 1
+    chains, address = chains_for(largest if is_chained else []), 0
+    if is_chained:
+        bounds = lane_array(0, np.float32)
+        address = address_of(bound_built_up, chains, score, margins.table, margins.shape, ALL_LANES, bounds)
+    judge = CompleteScore(
+        margins=margins, score=score, bounded=bounded, chains=chains, bound_built_up=address
+    )
+    return judge._replace(evaluate=_address_to_evaluate(judge))
+
+
+def _address_to_evaluate(judge: Significance | CompleteScore) -> int:
+    return address_of(_evaluate, Shared(judge), judge.margins.table, 0, ALL_LANES)
+
+
+@inline
+def _span_of(lanes: np.uint64) -> range:
+    return range(lowest_lane(lanes), highest_lane(lanes) + 1)
 
 
 @method
-def measure(judge: Significance | CompleteScore, cells: int, test: int) -> None:
+def measure(judge: Significance | CompleteScore, cells: int, test: int, lanes: np.uint64) -> None:
     """Write the result for the table in `judge.margins`, which has that many cells in each stratum."""
 
 
@@ -160,13 +237,16 @@ def _note_shape(margins: Margins, sample: Packed, cells: int, prefix: np.ndarray
     shape[0] = cells // size
 
 
-@kernel
-def _evaluate(judge: Significance | CompleteScore, table: np.ndarray, test: int) -> None:
-    """Write the result for the sets in hand, built up from those of their parts if need be."""
+@routine
+def _evaluate(
+    shared: Shared[Significance | CompleteScore], table: np.ndarray, test: int, lanes: np.uint64
+) -> None:
+    """Write the result for the sets in those `lanes`, built up from those of their parts if need be."""
+    judge = contents(shared)
     margins, values, excess = judge.margins, judge.margins.values, EXCESS + test
     whole = (1 << margins.shape[1]) - 1
     for subset in range(1 if margins.builds_up else whole, whole + 1):
-        measure(judge, _margin(margins, table, subset, subset), test)
+        measure(judge, _margin(margins, table, subset, subset, lanes), test, lanes)
         if not margins.builds_up:
             return
         own, variance = load(values, excess), load(values, VARIANCE + test)
@@ -175,18 +255,18 @@ def _evaluate(judge: Significance | CompleteScore, table: np.ndarray, test: int)
         for column in range(margins.shape[1]):
             part = subset & ~(1 << column)
             if 0 < part < subset:
-                measure(judge, _margin(margins, table, part, subset), test)
+                measure(judge, _margin(margins, table, part, subset, lanes), test, lanes)
                 store(values, _ADDED, own - load(values, excess))
-                _build_on(values, part)
+                _build_on(values, part, lanes)
         store(values, _PARTS + subset, load(values, _BUILT))
         store(values, excess, load(values, _BUILT))
         store(values, VARIANCE + test, variance)
 
 
 @spliced
-def _build_on(values: np.ndarray, part: int) -> None:
+def _build_on(values: np.ndarray, part: int, lanes: np.uint64) -> None:
     """In the lanes where `part` is the best so far, a set's merit is the part's and what is added to it."""
-    for lane in range(LANES):
+    for lane in _span_of(lanes):
         before = values[(_PARTS + part) * LANES + lane]
         if before > values[_LEAD * LANES + lane] and values[_BUILT * LANES + lane] < math.inf:
             values[_LEAD * LANES + lane] = before
@@ -194,7 +274,7 @@ def _build_on(values: np.ndarray, part: int) -> None:
 
 
 @step
-def _margin(margins: Margins, table: np.ndarray, kept: int, complete: int) -> int:
+def _margin(margins: Margins, table: np.ndarray, kept: int, complete: int, lanes: np.uint64) -> int:
     """Sum `table` down to the columns `kept`, over the rows that have all of `complete`; return the cells."""
     strata, alphabets = margins.shape[0], margins.shape[2 : 2 + margins.shape[1]]
     cells = size = 1
@@ -203,7 +283,8 @@ def _margin(margins: Margins, table: np.ndarray, kept: int, complete: int) -> in
         if kept >> column & 1:
             cells *= alphabets[column] - margins.has_missing
     for row in range(2 * strata * cells):
-        store(margins.table, row, 0)
+        for part in slices_of(lanes):
+            store(margins.table, row * SLICES_IN_ROW + part, repeat_slice(np.uint32(0)))
     for cell in range(size):
         rest, target, stride = np.uint32(cell), np.int64(0), 1
         for column in range(len(alphabets) - 1, -1, -1):
@@ -219,8 +300,10 @@ def _margin(margins: Margins, table: np.ndarray, kept: int, complete: int) -> in
                 # Single columns are counted as [symbol, stratum], and larger sets the other way round.
                 source = cell * strata + stratum if len(alphabets) == 1 else stratum * size + cell
                 for label in range(2):
-                    row = 2 * (stratum * cells + int(target)) + label
-                    store(margins.table, row, load(margins.table, row) + load(table, 2 * source + label))
+                    for part in slices_of(lanes):
+                        at = (2 * (stratum * cells + int(target)) + label) * SLICES_IN_ROW + part
+                        count = load_slice(table, (2 * source + label) * SLICES_IN_ROW + part)
+                        store(margins.table, at, load_slice(margins.table, at) + count)
     return cells
 
 

@@ -16,7 +16,6 @@ from salexp.kernels.compiling import inline, step
 from salexp.kernels.lanes import (
     LANE_NUMBERS,
     LANES,
-    Lanes,
     lane_array,
     load,
     lowest_lane,
@@ -48,6 +47,7 @@ class Leaders(NamedTuple):
     last_priority: np.ndarray  # [board]: the worst that can still enter, once the scores cannot rise
     keys: np.ndarray  # [lane]: the streams that priorities come from
     bounds: np.ndarray  # scratch: [lane], the bounds of the sets on offer
+    merits: np.ndarray  # and their merits
 
 
 def leaders_for(
@@ -70,6 +70,7 @@ def leaders_for(
         last_priority=lane_array(rows, np.uint64),
         keys=lane_array(1, np.uint64),
         bounds=lane_array(1, np.float32),
+        merits=lane_array(1, np.float64),
     )
 
 
@@ -95,30 +96,37 @@ def beats(score: float, priority: np.uint64, other: float, other_priority: np.ui
 
 
 @inline
-def offer(
-    leaders: Leaders,
-    score: Judge,
-    sample: Packed,
-    table: np.ndarray,
-    cells: int,
-    bounds: Lanes,
-    prefix: np.ndarray,
-    block: int,
-    lanes: np.uint64,
-) -> None:
-    """Consider the sets made of `prefix` and the column in each of the `lanes` of `block`."""
-    board = 0
+def board_of(leaders: Leaders, sample: Packed, prefix: np.ndarray, block: int) -> int:
+    """Of the sets made of `prefix` and a column of `block`, or EVERY_LANE if each lane has its own."""
+    board = EVERY_LANE if sample.across_trials else 0
     if len(leaders.sizes):
         size = leaders.widths[np.uint64(block)]
         for column in prefix:
             size *= leaders.widths[np.uint64(sample.block_of[np.uint64(column)])]
         while leaders.sizes[np.uint64(board)] < size:
             board += 1
-    which = EVERY_LANE if sample.across_trials else board
-    lanes &= bounds >= pick(leaders.bars, 0, which)
+    return board
+
+
+@inline
+def offer(
+    leaders: Leaders,
+    score: Judge,
+    sample: Packed,
+    table: np.ndarray,
+    cells: int,
+    prefix: np.ndarray,
+    block: int,
+    lanes: np.uint64,
+) -> None:
+    """Consider the sets made of `prefix` and the column in each of the `lanes` of `block`.
+
+    `leaders.bounds` must hold their bounds.
+    """
+    which = board_of(leaders, sample, prefix, block)
+    lanes &= load(leaders.bounds, 0) >= pick(leaders.bars, 0, which)
     if not lanes:
         return
-    store(leaders.bounds, 0, bounds)
     prefix_hash = np.uint64(0)
     for column in prefix:
         prefix_hash = draw(prefix_hash, column + 1)
@@ -130,12 +138,23 @@ def offer(
             keys = skip(keys, load(LANE_NUMBERS, 0))
         lanes &= draw(keys, first) <= pick(leaders.last_priority, 0, which)
     while lanes:
-        lane = lowest_lane(lanes)
-        lanes &= lanes - np.uint64(1)
-        own, column = (lane, first) if sample.across_trials else (board, first + lane)
-        if leaders.bounds[lane] >= leaders.bars[own]:
+        # Trials have a board each, so their merits can be found together, with no branch to wait for.
+        batch = waiting = lanes if sample.across_trials else lanes & (np.uint64(0) - lanes)
+        while waiting:
+            at = lowest_lane(waiting)
+            leaders.merits[np.uint64(at)] = merit(score, table, cells, at)
+            waiting &= waiting - np.uint64(1)
+        lanes ^= batch
+        while batch:
+            lane = np.uint64(lowest_lane(batch))
+            batch &= batch - np.uint64(1)
+            own, column = (
+                (lane, first) if sample.across_trials else (np.uint64(which), first + np.int64(lane))
+            )
             priority = draw(leaders.keys[lane] + prefix_hash, column)
-            _enter(leaders, own, merit(score, table, cells, lane), priority, prefix, column, score.ceiling)
+            _enter(leaders, own, leaders.merits[lane], priority, prefix, column, score.ceiling)
+        if lanes:
+            lanes &= load(leaders.bounds, 0) >= leaders.bars[np.uint64(which)]
 
 
 @inline
@@ -153,10 +172,11 @@ def _enter(
         return
     scores, priorities, sets = leaders.scores[board], leaders.priorities[board], leaders.sets[board]
     leaders.above_floor[board] += 1
-    if value > scores[0] + TIE:
-        leaders.ties[board] = 1
-    elif value >= scores[0] - TIE:
-        leaders.ties[board] += 1
+    if leaders.wanted != WINNERS:
+        if value > scores[0] + TIE:
+            leaders.ties[board] = 1
+        elif value >= scores[0] - TIE:
+            leaders.ties[board] += 1
     rank = last = len(scores) - 1
     if not beats(value, priority, scores[rank], priorities[rank]):
         return
@@ -166,8 +186,9 @@ def _enter(
             sets[rank, i] = sets[rank - 1, i]
         rank -= 1
     scores[rank], priorities[rank] = value, priority
+    # A search with a shorter prefix than its sets fills them up with its column.
     for i in range(sets.shape[1]):
-        sets[rank, i] = prefix[i] if i < min(len(prefix), sets.shape[1] - 1) else column
+        sets[np.uint64(rank), i] = prefix[i] if i < min(len(prefix), sets.shape[1] - 1) else column
     if leaders.wanted != ALL_ABOVE_FLOOR:
         leaders.bars[board] = max(leaders.bars[board], bar_for(scores[last]))
     if leaders.wanted == WINNERS and scores[last] >= ceiling - TIE / 2:

@@ -10,25 +10,29 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from salexp.decoders.compiled.sieves import Sieve, divergence_sieve, information_sieve
 from salexp.decoders.ties import TIE
 from salexp.kernels.compiling import inline, method, spliced
 from salexp.kernels.lanes import (
     LANES,
+    SLICES_IN_ROW,
     Lanes,
     bits_as_float,
     float_bits,
     greater,
     lesser,
-    load,
-    repeat,
+    load_slice,
+    repeat_slice,
+    store,
     to_float,
 )
-from salexp.kernels.packed import Packed
+from salexp.kernels.packed import Packed, slices_of
 from salexp.models.model import Model
 
 KL, SYMMETRIC_KL, INFORMATION, POSTERIOR = range(4)
 
 _LOGS = np.log(np.maximum(np.arange(4096.0), 1))
+_X_LOG_X = np.arange(len(_LOGS)) * _LOGS
 _FLOAT32_ULP = 2.0**-23
 _TINY = 1e-30
 _INFINITE_BAR = 1e12  # below the bound of any table with an infinite score, above any finite score
@@ -39,6 +43,8 @@ class Judge(Protocol):
 
     @property
     def ceiling(self) -> float: ...
+
+    def sieve(self, sample: Packed) -> Sieve: ...
 
 
 class Score(NamedTuple):
@@ -55,8 +61,24 @@ class Score(NamedTuple):
     weights: np.ndarray = np.zeros((0, 0))
     slack: float = 0.0  # POSTERIOR: what its bound adds to the best ordering
 
-    def screen(self, sample: Packed, table: np.ndarray, cells: int, prefix: np.ndarray, block: int) -> Lanes:
-        return bound(self, table, cells)
+    def sieve(self, sample: Packed) -> Sieve:
+        if self.kind == INFORMATION:
+            return information_sieve(self.n_p, self.n_q)
+        if self.kind == POSTERIOR:
+            return Sieve()
+        return divergence_sieve(self.n_p, self.n_q, self.smoothing, symmetric=self.kind == SYMMETRIC_KL)
+
+    def screen(
+        self,
+        sample: Packed,
+        table: np.ndarray,
+        cells: int,
+        prefix: np.ndarray,
+        block: int,
+        lanes: np.uint64,
+        out: np.ndarray,
+    ) -> None:
+        bound(self, table, cells, lanes, out)
 
     def merit(self, table: np.ndarray, cells: int, lane: int) -> float:
         return exact(self, table, cells, lane)
@@ -64,9 +86,16 @@ class Score(NamedTuple):
 
 @method
 def screen(
-    judge: Judge, sample: Packed, table: np.ndarray, cells: int, prefix: np.ndarray, block: int
-) -> Lanes:
-    """An upper bound on the merit of each set made of `prefix` and a column of `block`, from its table."""
+    judge: Judge,
+    sample: Packed,
+    table: np.ndarray,
+    cells: int,
+    prefix: np.ndarray,
+    block: int,
+    lanes: np.uint64,
+    out: np.ndarray,
+) -> None:
+    """Write an upper bound on the merit of each set made of `prefix` and one of those `lanes` of `block`."""
 
 
 @method
@@ -133,7 +162,7 @@ def log_count(count: float) -> float:
 
 @inline
 def x_log_x(count: int) -> float:
-    return count * (_LOGS[np.uint64(count)] if count < len(_LOGS) else math.log(count))
+    return _X_LOG_X[np.uint64(count)] if count < len(_LOGS) else count * math.log(count)
 
 
 @inline
@@ -162,7 +191,10 @@ def _information(score: Score, table: np.ndarray, cells: int, lane: int) -> floa
     total = 0.0
     for cell in range(cells):
         a, b = count_at(table, cell, 0, lane), count_at(table, cell, 1, lane)
-        total += x_log_x(a) + x_log_x(b) - x_log_x(a + b)
+        if a + b < len(_LOGS):
+            total += _X_LOG_X[np.uint64(a)] + _X_LOG_X[np.uint64(b)] - _X_LOG_X[np.uint64(a + b)]
+        else:
+            total += x_log_x(a) + x_log_x(b) - x_log_x(a + b)
     return score.ceiling + total / (score.n_p + score.n_q)
 
 
@@ -230,51 +262,62 @@ def divergence_bound(p: Lanes, q: Lanes) -> Lanes:
 
 
 @inline
-def bound(score: Score, table: np.ndarray, cells: int) -> Lanes:
-    """An upper bound on the score of each lane's table."""
+def bound(score: Score, table: np.ndarray, cells: int, lanes: np.uint64, out: np.ndarray) -> None:
+    """Write an upper bound on the score of the table in each of those `lanes`."""
     if score.kind == INFORMATION:
-        return _information_bound(score, table, cells)
-    if score.kind == POSTERIOR:
-        return _likelihood_bound(score, table, cells)
-    if score.kind in (KL, SYMMETRIC_KL):
-        return _kl_bound(score, table, cells)
-    raise ValueError("unknown kind of score")
+        for part in slices_of(lanes):
+            store(out, part, _information_bound(score, table, cells, part))
+    elif score.kind == POSTERIOR:
+        for part in slices_of(lanes):
+            store(out, part, _likelihood_bound(score, table, cells, part))
+    else:
+        for part in slices_of(lanes):
+            store(out, part, _kl_bound(score, table, cells, part))
+
+
+@inline
+def _counts(table: np.ndarray, row: int, part: int) -> Lanes:
+    return to_float(load_slice(table, row * SLICES_IN_ROW + part))
 
 
 @spliced
-def _information_bound(score: Score, table: np.ndarray, cells: int) -> Lanes:
-    """The sum over the cells of their rows times the capped parabola of `_curve`."""
-    odds, constant, linear, quadratic, cap = score.curve
-    total = repeat(np.float32(0))
+def _information_bound(score: Score, table: np.ndarray, cells: int, part: int) -> Lanes:
+    total = repeat_slice(np.float32(0))
     for cell in range(cells):
-        a, b = to_float(load(table, 2 * cell)), to_float(load(table, 2 * cell + 1))
-        excess = a * odds - b
-        e = excess * _reciprocal(a + b)
-        total += excess * e * lesser((e * quadratic + linear) * e + constant, cap)
+        total += information_term(score, _counts(table, 2 * cell, part), _counts(table, 2 * cell + 1, part))
     return with_margin(total, cells, 1 / (score.n_p + score.n_q))
 
 
+@inline
+def information_term(score: Score, in_p: Lanes, in_q: Lanes) -> Lanes:
+    """At least a cell's share of the rows times the information: the capped parabola of `_curve`."""
+    odds, constant, linear, quadratic, cap = score.curve
+    excess = in_p * odds - in_q
+    e = excess * _reciprocal(in_p + in_q)
+    return excess * e * lesser((e * quadratic + linear) * e + constant, cap)
+
+
 @spliced
-def _likelihood_bound(score: Score, table: np.ndarray, cells: int) -> Lanes:
+def _likelihood_bound(score: Score, table: np.ndarray, cells: int, part: int) -> Lanes:
     """The best ordering, as if all the others did as well."""
-    best = repeat(np.float32(-math.inf))
+    best = repeat_slice(np.float32(-math.inf))
     for weights in score.weights:
-        total = repeat(np.float32(0))
+        total = repeat_slice(np.float32(0))
         for row in range(2 * cells):
-            total += to_float(load(table, row)) * max(weights[row], -1 / _TINY)
+            total += _counts(table, row, part) * max(weights[row], -1 / _TINY)
         best = greater(best, total)
     return best * (1 / (score.n_p + score.n_q)) + score.slack
 
 
 @spliced
-def _kl_bound(score: Score, table: np.ndarray, cells: int) -> Lanes:
+def _kl_bound(score: Score, table: np.ndarray, cells: int, part: int) -> Lanes:
     # Both classes are scaled to the larger, so that one row against none always gives a huge bound.
     pseudo, rows = score.smoothing / cells, max(score.n_p, score.n_q) + score.smoothing
     p_scale, q_scale = rows / (score.n_p + score.smoothing), rows / (score.n_q + score.smoothing)
-    total = repeat(np.float32(0))
+    total = repeat_slice(np.float32(0))
     for cell in range(cells):
-        p = to_float(load(table, 2 * cell)) * p_scale + pseudo * p_scale
-        q = to_float(load(table, 2 * cell + 1)) * q_scale + pseudo * q_scale
+        p = _counts(table, 2 * cell, part) * p_scale + pseudo * p_scale
+        q = _counts(table, 2 * cell + 1, part) * q_scale + pseudo * q_scale
         total += divergence_bound(p, q)
         if score.kind == SYMMETRIC_KL:
             total += divergence_bound(q, p)

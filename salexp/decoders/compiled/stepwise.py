@@ -10,11 +10,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salexp.decoders.compiled.counting import Strata, append_stratum, count_singles, unsplit
-from salexp.decoders.compiled.exhaustive import EVERY_PART, Search, largest_alphabets, search_parts
+from salexp.decoders.compiled.exhaustive import (
+    EVERY_PART,
+    Search,
+    largest_alphabets,
+    search_for,
+    search_parts,
+    singles_address,
+)
 from salexp.decoders.compiled.judges import margins_for, significance_for
 from salexp.decoders.compiled.leaders import leaders_for
 from salexp.decoders.compiled.scores import merit, screen
+from salexp.decoders.compiled.sieves import OPEN_SIEVE
+from salexp.decoders.compiled.singles import count_singles
+from salexp.decoders.compiled.strata import Strata, append_stratum, unsplit
 from salexp.decoders.ties import TIE
 from salexp.kernels.calling import address_of, call
 from salexp.kernels.compiling import inline, kernel, spliced
@@ -39,6 +48,7 @@ class Selection(NamedTuple):
     first_word: np.ndarray  # [2, segment]: where the strata of each half start
     first_stratum: np.ndarray  # [2, group]: a group is the strata in one cell of the chosen columns
     halt: np.ndarray  # another thread sets halt[0] to end the search early
+    offer_singles: int  # what takes the place of `search.offer` for single columns
     search_parts: int  # the address of that kernel
     advance: int = 0  # and of this one
 
@@ -49,14 +59,14 @@ class Selection(NamedTuple):
         while state[WIDTH] and not self.halt[0]:
             narrowed = Search(
                 score=search.score,
+                sieve=OPEN_SIEVE if state[CHOSEN] else search.sieve,
+                sieved_cells=search.sieved_cells,
                 leaders=search.leaders,
                 prefix=search.prefix[: state[WIDTH] - 1],
-                planes=search.planes,
-                first_word=search.first_word,
-                boundaries=search.boundaries,
-                singles=search.singles,
-                table=search.table,
+                pairs=search.pairs,
+                walker=search.walker,
                 halt=search.halt,
+                offer=self.offer_singles if state[WIDTH] == 1 else search.offer,
             )
             call(self.search_parts, (narrowed, conditioned(self, sample), keys, 0, EVERY_PART))
             call(self.advance, (self, sample))
@@ -68,26 +78,12 @@ def selection_for(
     sample: Packed, alpha: float, most_columns: int, most_strata: int, has_missing: bool, halt: np.ndarray
 ) -> Selection:
     """Scratch for choosing up to `most_columns`, which may leave up to `most_strata` with both classes."""
-    planes, blocks, given = (
-        int(sample.first_plane[-1]),
-        len(sample.first_plane) - 1,
-        len(sample.first_word) // 2,
-    )
+    planes, given = int(sample.first_plane[-1]), len(sample.first_word) // 2
     rows = planes * (sample.words + 2 * most_strata + 4)
     cells = most_strata * math.prod(largest_alphabets(sample, 2))
     margins = margins_for(2, cells, has_missing, builds_up=False)
     judge = significance_for(margins, given, sample.n_p + sample.n_q, most_strata)
-    search = Search(
-        score=judge,
-        leaders=leaders_for(2),
-        prefix=np.zeros(1, np.int64),
-        planes=lane_array(0).reshape(0, 0),
-        first_word=np.zeros((0, 0), np.int64),
-        boundaries=np.zeros(0, np.int64),
-        singles=lane_array(2 * most_strata * (planes + blocks + 1)),
-        table=lane_array(2 * cells),
-        halt=halt,
-    )
+    search = search_for(sample, judge, leaders_for(2), halt, most_strata)
     selection = Selection(
         alpha=float(alpha),
         search=search,
@@ -97,6 +93,7 @@ def selection_for(
         first_word=np.zeros((2, 2 * most_strata + 3), np.int64),
         first_stratum=np.zeros((2, most_strata + 2), np.int64),
         halt=halt,
+        offer_singles=singles_address(search, sample),
         search_parts=address_of(search_parts, search, sample, search.leaders.keys, 0, 0),
     )
     return selection._replace(advance=address_of(advance, selection, sample))
@@ -164,9 +161,19 @@ def _prune(selection: Selection, sample: Packed, added: int) -> bool:
             if condition(selection, sample, last):
                 given, block = conditioned(selection, sample), sample.block_of[column]
                 cells = state[STRATA] * alphabet_of(sample, block)
-                count_singles(given, unsplit(given), block, search.table, 0)
-                screen(search.score, given, search.table, cells, columns[:0], block)
-                value = merit(search.score, search.table, cells, lane_of(sample, column))
+                table, lane = search.pairs.table, lane_of(sample, column)
+                count_singles(given, unsplit(given), block, table, 0)
+                screen(
+                    search.score,
+                    given,
+                    table,
+                    cells,
+                    columns[:0],
+                    block,
+                    np.uint64(1) << np.uint64(lane),
+                    search.leaders.bounds,
+                )
+                value = merit(search.score, table, cells, lane)
                 if value <= least + TIE:
                     weakest, least = place, value
             columns[place], columns[last] = column, columns[place]

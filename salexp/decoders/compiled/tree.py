@@ -9,15 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salexp.decoders.compiled.counting import (
-    count_pairs,
-    count_singles,
-    lanes_from,
-    pair_shape,
-    singles_row,
-    unsplit,
-)
+from salexp.decoders.compiled.cells import visit_cells
 from salexp.decoders.compiled.leaders import beats
+from salexp.decoders.compiled.pairs import Pairs, Tile, count_pairs, pairs_for, take_left
 from salexp.decoders.compiled.scores import (
     Score,
     bar_for,
@@ -27,11 +21,27 @@ from salexp.decoders.compiled.scores import (
     log_count,
     with_margin,
 )
+from salexp.decoders.compiled.sieves import NO_SIEVE, Sieve
+from salexp.decoders.compiled.singles import count_singles, lanes_from, singles_row
+from salexp.decoders.compiled.strata import unsplit
 from salexp.decoders.compiled.subtree import Subtrees, best_subtree, subtrees_for
 from salexp.kernels.compiling import inline, spliced, step
-from salexp.kernels.lanes import LANES, Lanes, lane_array, load, lowest_lane, repeat, store, to_float
+from salexp.kernels.lanes import (
+    ALL_LANES,
+    LANES,
+    SLICES_IN_ROW,
+    Lanes,
+    lane_array,
+    load,
+    lowest_lane,
+    repeat,
+    store,
+    to_float,
+)
 from salexp.kernels.packed import Packed, alphabet_of, lane_of, pick
 from salexp.kernels.random import draw
+
+_NO_SIEVE = Sieve()
 
 
 class Tree(NamedTuple):
@@ -46,14 +56,13 @@ class Tree(NamedTuple):
     priorities: np.ndarray  # [column]: that edge's priority in a tie
     ends: np.ndarray  # [column]: the node at that edge's other end
     bars: np.ndarray  # [block, lane]: what the bound of a better edge must reach
-    singles: np.ndarray  # [block, symbol, class, lane]: each column's table
-    table: np.ndarray  # [cell, class, lane]: of the pairs in hand
+    pairs: Pairs  # each column's table, and that of the pairs in hand
     value: np.ndarray  # value[0] is the weight of the last subtree chosen
     halt: np.ndarray  # another thread sets halt[0] to end the search early
 
     def decode(self, sample: Packed, known: Packed, keys: np.ndarray, chosen: np.ndarray) -> None:
         for block in range(len(self.outside)):
-            count_singles(sample, unsplit(sample), block, self.singles, _own_row(sample, block))
+            count_singles(sample, unsplit(sample), block, self.pairs.singles, _own_row(sample, block))
         if _span(self, sample, keys[0]):
             _weigh(self, sample)
             self.value[0] = best_subtree(self.subtrees, draw(keys[0], -1), chosen[0])
@@ -74,8 +83,7 @@ def tree_for(sample: Packed, k: int, score: Score, halt: np.ndarray) -> Tree:
         priorities=np.zeros(d, np.uint64),
         ends=np.zeros(d, np.int64),
         bars=lane_array(blocks, np.float32),
-        singles=lane_array(2 * (sample.first_plane[-1] + blocks)),
-        table=lane_array(2 * (np.diff(sample.first_plane).max() + 1) ** 2),
+        pairs=pairs_for(sample, (np.diff(sample.first_plane).max() + 1) ** 2, 1, by_rows=False),
         value=np.zeros(1),
         halt=halt,
     )
@@ -129,10 +137,17 @@ def _own_row(sample: Packed, block: int) -> int:
 
 @spliced
 def _count_with(tree: Tree, sample: Packed, column: int, block: int) -> int:
-    """Fill `tree.table` for `column` with each column of `block`, and return its number of cells."""
-    strata = unsplit(sample)
-    shape = pair_shape(sample, strata, column, block)
-    return count_pairs(sample, strata, tree.singles, column, block, shape, tree.table)
+    """Fill `tree.pairs.table` for `column` with each column of `block`, and return its number of cells."""
+    strata, plane = unsplit(sample), sample.first_plane[block]
+    height, width = alphabet_of(sample, sample.block_of[column]), alphabet_of(sample, block)
+    tile = Tile(
+        first_block=block, end_block=block + 1, by_rows=False, first_plane=plane, end_plane=plane, ring=256
+    )
+    left = take_left(tree.pairs, sample, strata, False, column)
+    counted, _ = count_pairs(tree.pairs, strata, tile, left, block, plane, height, width, ALL_LANES, 0)
+    for part in range(SLICES_IN_ROW):
+        visit_cells(counted, part, tree.pairs.table, _NO_SIEVE, NO_SIEVE, 0.0)
+    return height * width
 
 
 @spliced
@@ -155,7 +170,7 @@ def _improve_edges(tree: Tree, sample: Packed, key: np.uint64, node: int, block:
 
 @inline
 def _information_bound(tree: Tree, sample: Packed, column: int, block: int) -> Lanes:
-    """At least I(P̂) + I(Q̂) for the pairs in `tree.table`: each is a divergence from independence."""
+    """At least I(P̂) + I(Q̂) for the pairs in `tree.pairs.table`: each is a divergence from independence."""
     own, smoothing = sample.block_of[column], tree.score.smoothing
     height, width = alphabet_of(sample, own), alphabet_of(sample, block)
     left_singles, right_singles = _own_row(sample, own), _own_row(sample, block)
@@ -165,12 +180,14 @@ def _information_bound(tree: Tree, sample: Packed, column: int, block: int) -> L
         per_row = 1 / ((sample.n_q if label else sample.n_p) + smoothing)
         total = repeat(np.float32(0))
         for left in range(height):
-            rows = to_float(pick(tree.singles, left_singles + 2 * left + label, lane_of(sample, column)))
+            rows = to_float(
+                pick(tree.pairs.singles, left_singles + 2 * left + label, lane_of(sample, column))
+            )
             share = (rows + smoothing / height) * per_row
             for right in range(width):
-                margin = to_float(load(tree.singles, right_singles + 2 * right + label))
+                margin = to_float(load(tree.pairs.singles, right_singles + 2 * right + label))
                 expected = share * (margin + smoothing / width)
-                seen = to_float(load(tree.table, 2 * (left * width + right) + label)) + pseudo
+                seen = to_float(load(tree.pairs.table, 2 * (left * width + right) + label)) + pseudo
                 total += divergence_bound(seen, expected)
         both += with_margin(total, height * width, per_row)
     return both
@@ -178,15 +195,15 @@ def _information_bound(tree: Tree, sample: Packed, column: int, block: int) -> L
 
 @inline
 def _information(tree: Tree, sample: Packed, column: int, block: int, lane: int) -> float:
-    """I(P̂) + I(Q̂) for one lane's pair in `tree.table`."""
+    """I(P̂) + I(Q̂) for one lane's pair in `tree.pairs.table`."""
     own, smoothing = sample.block_of[column], tree.score.smoothing
     height, width = alphabet_of(sample, own), alphabet_of(sample, block)
-    left = tree.singles[_own_row(sample, own) * LANES :]
-    right = tree.singles[_own_row(sample, block) * LANES :]
+    left = tree.pairs.singles[_own_row(sample, own) * LANES :]
+    right = tree.pairs.singles[_own_row(sample, block) * LANES :]
     total = 0.0
     for label in range(2):
         rows = (sample.n_q if label else sample.n_p) + smoothing
-        joint = _sum_x_log_x(tree.table, height * width, label, lane, smoothing)
+        joint = _sum_x_log_x(tree.pairs.table, height * width, label, lane, smoothing)
         apart = _sum_x_log_x(left, height, label, lane_of(sample, column), smoothing)
         apart += _sum_x_log_x(right, width, label, lane, smoothing)
         total += (joint - apart) / rows + log_count(rows)
@@ -209,9 +226,9 @@ def _weigh(tree: Tree, sample: Packed) -> None:
     for node in range(len(tree.columns)):
         column, parent = tree.columns[node], tree.subtrees.parents[node]
         block, lane = sample.block_of[column], lane_of(sample, column)
-        own = tree.singles[_own_row(sample, block) * LANES :]
+        own = tree.pairs.singles[_own_row(sample, block) * LANES :]
         nodes[node] = exact(tree.score, own, alphabet_of(sample, block), lane)
         if node:
             cells = _count_with(tree, sample, tree.columns[parent], block)
-            pair = exact(tree.score, tree.table, cells, lane)
+            pair = exact(tree.score, tree.pairs.table, cells, lane)
             edges[node] = pair if pair == math.inf else pair - nodes[node] - nodes[parent]
