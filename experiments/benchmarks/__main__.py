@@ -3,6 +3,7 @@
 import argparse
 import logging
 import sys
+import warnings
 from pathlib import Path
 
 # First, since it sets BLAS's threads and instructions before NumPy loads.
@@ -42,6 +43,7 @@ if wrong := set(options.sections) - {*sections, *tables}:
     parser.error(f"no section {wrong.pop()}; choose from {', '.join([*sections, *tables])}")
 
 logging.getLogger("salexp").setLevel(logging.ERROR)
+warnings.simplefilter("ignore", salexp.DataWarning)
 if asked := [name for name in options.sections if name in tables]:
     for name in asked:
         for row in tables[name]():

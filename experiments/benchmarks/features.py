@@ -1,7 +1,6 @@
 """`decode` beyond a plain search, and `method=conditional`: by command and by call, small and large."""
 
 import tempfile
-import warnings
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -30,7 +29,6 @@ def _both_ways(work: str, verb: str, keys: dict[str, object], folder: str) -> It
 
 
 def features() -> Iterator[Line]:
-    warnings.simplefilter("ignore", salexp.DataWarning)
     common = {"jobs": 1, "plot": False}
     with tempfile.TemporaryDirectory() as folder:
         for snps, missing in ((300, 0.01), (10_000, 0), (10_000, 0.01)):
@@ -48,7 +46,6 @@ def features() -> Iterator[Line]:
 
 def missing() -> Iterator[Line]:
     """The same genotypes, as floats, with 1% of them blanked and with none."""
-    warnings.simplefilter("ignore", salexp.DataWarning)
     rng = np.random.default_rng(0)
     for k, n, d in ((2, 300, 8000), (2, 1000, 12_000), (3, 1000, 400)):
         whole = rng.binomial(2, rng.uniform(0.05, 0.5, d), (2, n, d)).astype(np.float32)

@@ -1,7 +1,7 @@
 """One search against other exhaustive programs, on one core.
 
 A peer's time is its run less a run that reads the same file and searches next to nothing. Ours is the whole
-of `salexp.decode`, coding and packing included.
+of `salexp.decode` on arrays, coding and packing included.
 """
 
 import math
@@ -18,6 +18,7 @@ import numpy as np
 import salexp
 from experiments.benchmarks.measuring import Line, best_time, race
 from experiments.benchmarks.processors import goal
+from salexp.tables.loading import load_labelled
 
 # k, rows a class, columns, goals. Fiuncho misreads classes whose size is a multiple of 64.
 FIUNCHO = [
@@ -101,5 +102,6 @@ def plink(bed: Path | None) -> Iterator[Line]:
         if bed:
             # PLINK tests only the interaction, so its best pair need not be ours.
             theirs = plink_seconds(bed.resolve().with_suffix(""), folder)
-            ours, _ = best_time(partial(salexp.decode, bed, k=2), 7)
+            data = load_labelled(str(bed))
+            ours, _ = best_time(partial(salexp.decode, np.asarray(data.p), np.asarray(data.q), 2), 7)
             yield race(f"one search, k=2, {bed.name}", "PLINK 1.9", theirs, ours, goal(25, 40))

@@ -75,9 +75,9 @@ class Work:
 
 
 def _turned_rows(size: SearchSize) -> int:
-    """For adding rows: at least a band of 8 planes, or those of one block; and the lists."""
+    """For adding rows: at least two bands of 8 planes, or those of one block; and the lists."""
     is_turned = size.d >= FEWEST_COLUMNS_TURNED and size.words <= MOST_WORDS_TURNED
-    return max(size.words * (size.alphabet + 8), TURNED_BYTES // BYTES_PER_WORD_OF_LANES) if is_turned else 0
+    return max(size.words * (size.alphabet + 16), TURNED_BYTES // BYTES_PER_WORD_OF_LANES) if is_turned else 0
 
 
 def check_candidates(decoder: str, work: Work, way_out: str) -> None:

@@ -45,7 +45,7 @@ def trial_bytes(problem: Problem) -> int:
         nodes += model.pilot_columns * (max(len(model.pilot.linked), len(model.pilot.unlinked)) + 512)
     if model.drawn_as_counts(problem.rows):
         # Alias tables, for three laws and each split: two, or past the first split one a digit of the rows.
-        table = 24 * (10 * math.isqrt(max(problem.n, problem.n_q)) + 62)
+        table = 32 * (10 * math.isqrt(max(problem.n, problem.n_q)) + 62)
         coins = 3 * table * (2 + 54 * (size.alphabet - 2))
     return problem.decoder.work(size).bytes(across_trials(problem)) + nodes + coins
 

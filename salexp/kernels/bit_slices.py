@@ -3,21 +3,30 @@
 import numpy as np
 
 from salexp.kernels.compiling import inline
-from salexp.kernels.lanes import Lanes, ternary_logic
-from salexp.kernels.processor import HAS_TERNARY_LOGIC
+from salexp.kernels.lanes import Lanes
 
-_PARITY, _MAJORITY = 0b10010110, 0b11101000  # truth tables
+Pair = tuple[Lanes, Lanes]  # two bits, as the first and whether the second differs from it
 Eight = tuple[Lanes, Lanes, Lanes, Lanes, Lanes, Lanes, Lanes, Lanes]
 
 
 @inline
-def full_add(digit: Lanes, first: Lanes, second: Lanes) -> tuple[Lanes, Lanes]:
+def paired(first: Lanes, second: Lanes) -> Pair:
+    return first, first ^ second
+
+
+@inline
+def add_pair(digit: Lanes, pair: Pair) -> tuple[Lanes, Lanes]:
     """A carry-save adder: the low digit of the sum of three bits, and the carry."""
-    if HAS_TERNARY_LOGIC:
-        # LLVM would not find these by itself.
-        return ternary_logic(digit, first, second, _PARITY), ternary_logic(digit, first, second, _MAJORITY)
-    either = first ^ second
-    return digit ^ either, (first & second) | (digit & either)
+    first, differs = pair
+    after = digit ^ differs
+    return after, ((first ^ digit) | differs) ^ after
+
+
+@inline
+def add_pairs(digit: Lanes, some: Pair, more: Pair) -> tuple[Lanes, Pair]:
+    """Two such adders, whose carries come out paired. That saves a step (Demenkov and others, 2010)."""
+    between, mixed = digit ^ some[1], (some[0] ^ digit) | some[1]
+    return between ^ more[1], (mixed ^ between, mixed ^ ((more[0] ^ between) & (more[1] ^ 0xFFFFFFFF)))
 
 
 @inline

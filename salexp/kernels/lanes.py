@@ -172,10 +172,6 @@ def _call_llvm(builder: ir.IRBuilder, name: str, result: ir.Type, *values: ir.Va
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
 
-def _shuffle(builder: ir.IRBuilder, first: ir.Value, second: ir.Value, places: range) -> ir.Value:
-    return builder.shuffle_vector(first, second, ir.VectorType(_INDEX, len(places))(list(places)))
-
-
 def _loading(width: int) -> Callable[[np.ndarray, int], Lanes]:
     """What reads one row, slice or vector of an array of 32-bit or 64-bit numbers."""
 
@@ -285,23 +281,6 @@ def popcount_bytes(_: object, lanes: LanesType) -> _Intrinsic:
     return lanes(lanes), emit
 
 
-@intrinsic(prefer_literal=True)
-def ternary_logic(
-    _: object, a: LanesType, b: LanesType, c: LanesType, table: types.IntegerLiteral
-) -> _Intrinsic:
-    """Any function of the bits of three vectors or slices, by its truth table. Only AVX-512 has it."""
-
-    def emit(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values) -> ir.Value:
-        results = []
-        for first in range(0, a.width, VECTOR):
-            own = [_shuffle(builder, value, value, range(first, first + VECTOR)) for value in values[:3]]
-            own.append(_INDEX(table.literal_value))
-            results.append(_call_llvm(builder, "llvm.x86.avx512.pternlog.d.512", own[0].type, *own))
-        return _shuffle(builder, results[0], results[-1], range(a.width))
-
-    return a(a, b, c, table), emit
-
-
 @intrinsic
 def highest_lane(_: object, mask: types.Integer) -> _Intrinsic:
     """The index of the highest set bit of a mask that is not empty."""
@@ -358,7 +337,8 @@ def halves(_: object, lanes: LanesType) -> _Intrinsic:
 
     def emit(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values) -> ir.Value:
         words = builder.bitcast(values[0], ir.VectorType(_INDEX, 2 * lanes.width))
-        picked = [_shuffle(builder, words, words, range(odd, 2 * lanes.width, 2)) for odd in (0, 1)]
+        places = (ir.VectorType(_INDEX, lanes.width)(list(range(odd, 2 * lanes.width, 2))) for odd in (0, 1))
+        picked = [builder.shuffle_vector(words, words, own) for own in places]
         return context.make_tuple(builder, signature.return_type, picked)
 
     return types.UniTuple(half, 2)(LanesType(types.uint64, lanes.width)), emit

@@ -16,7 +16,7 @@ from salexp._util.progress import say_compiling
 
 # Ours and LLVM's. Loops over the cells of a small table are unrolled in full. The others are short, and
 # copies of them would only take time to compile.
-_UNROLLING = {"unroll-threshold-aggressive": (2000, 300), "unroll-max-count": (1, 2**32 - 1)}
+_UNROLLING = {"unroll-threshold-aggressive": (800, 300), "unroll-max-count": (1, 2**32 - 1)}
 
 
 class _StepLibrary(JITCodeLibrary):

@@ -25,7 +25,7 @@ class Binomials(NamedTuple):
 
     digits: int  # of the larger class's size, in base 64; 0 if there are no later splits
     tables: np.ndarray  # [table, (first slot, 64 - log2 of the slots, the count in the first slot)]
-    slots: np.ndarray  # [slot, (the chance of keeping the slot's own count times 2**64, the other count)]
+    slots: np.ndarray  # [slot, (the chance of keeping its own count times 2**64, the other count, its own)]
 
 
 def binomials_for(chances: np.ndarray, n_p: int, n_q: int) -> Binomials:
@@ -48,13 +48,13 @@ def _alias_tables(digits: int, rows: np.ndarray, chances: np.ndarray) -> Binomia
     binomials = Binomials(
         digits=digits,
         tables=np.column_stack([ends - (1 << bits), 64 - bits, low]),
-        slots=np.empty((ends[-1], 2), np.uint64),
+        slots=np.empty((ends[-1], 3), np.uint64),
     )
     _fill(binomials, rows, chances, np.empty(1 << bits.max()))
     return binomials
 
 
-NO_BINOMIALS = Binomials(digits=0, tables=np.zeros((0, 3), np.int64), slots=np.zeros((0, 2), np.uint64))
+NO_BINOMIALS = Binomials(digits=0, tables=np.zeros((0, 3), np.int64), slots=np.zeros((0, 3), np.uint64))
 
 
 @kernel
@@ -65,7 +65,7 @@ def _fill(binomials: Binomials, rows: np.ndarray, chances: np.ndarray, scratch: 
         masses, slots = scratch[: 1 << (64 - shift)], binomials.slots[first:]
         _binomial_masses(rows[table], chances[table], low, masses)
         for slot in range(len(masses)):
-            slots[slot, 0], slots[slot, 1] = 0, low + slot
+            slots[slot, 0], slots[slot, 1], slots[slot, 2] = 0, low + slot, low + slot
         # A slot with too little is topped up from one with too much, which may then have too little itself.
         rich = 0
         for slot in range(len(masses)):
@@ -116,25 +116,21 @@ def draw_binomials(
     tables = binomials.tables[coin * (2 + binomials.digits * _BASE) :]
     if label != LATER_SPLIT:
         store(bits, 0, draw(keys, 0))
-        first, shift, low = tables[label]
+        first, shift = tables[label, 0], tables[label, 1]
         for lane in range(LANES):
-            heads[lane] = _look_up(binomials.slots, first, shift, low, bits[lane])
+            heads[lane] = _look_up(binomials.slots, first, shift, bits[lane])
         return
     store(heads, 0, 0)
     for digit in range(binomials.digits):
         store(bits, 0, draw(keys, digit))
         for lane in range(LANES):
             table = np.uint64(2 + digit * _BASE + (np.int64(rows[lane]) >> digit * DIGIT_BITS) % _BASE)
-            heads[lane] += _look_up(
-                binomials.slots, tables[table, 0], tables[table, 1], tables[table, 2], bits[lane]
-            )
+            heads[lane] += _look_up(binomials.slots, tables[table, 0], tables[table, 1], bits[lane])
 
 
 @inline
-def _look_up(slots: np.ndarray, first: int, shift: int, low: int, bits: np.uint64) -> np.uint64:
+def _look_up(slots: np.ndarray, first: int, shift: int, bits: np.uint64) -> np.uint64:
     """The high `bits` pick a slot, and the others decide between its own count and its alias."""
-    slot = bits >> np.uint64(shift)
-    at = np.uint64(first) + slot
-    # Arithmetic in place of a branch, which would be mispredicted half the time.
-    keep = np.uint64(0) - np.uint64(bits << np.uint64(64 - shift) < slots[at, 0])
-    return slots[at, 1] ^ (keep & (slots[at, 1] ^ (np.uint64(low) + slot)))
+    at = np.uint64(first) + (bits >> np.uint64(shift))
+    # The comparison picks an entry, since a branch would be mispredicted half the time.
+    return slots[at, np.uint64(1 + (bits << np.uint64(64 - shift) < slots[at, 0]))]

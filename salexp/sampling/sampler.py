@@ -141,7 +141,7 @@ def _rows_in_cell(nodes: Packed, parents: np.ndarray, cell: int, word: int, end:
     return both
 
 
-@step
+@inline
 def assemble(sampler: Sampler, lane: int) -> None:
     """Fill the sample with noise or redundant columns, then put the others in fresh random places.
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numba.core.errors import TypingError
 
-from salexp.kernels.bit_slices import full_add
+from salexp.kernels.bit_slices import add_pair, paired
 from salexp.kernels.compiling import kernel
 from salexp.kernels.lanes import (
     LANES,
@@ -150,12 +150,8 @@ def in_pieces(words, wide, out):
         store(
             out, SLICES_IN_ROW + part, load_slice(words, SLICES_IN_ROW + part) + repeat_slice(np.uint32(part))
         )
-        own = (
-            load_slice(words, part),
-            load_slice(words, SLICES_IN_ROW + part),
-            repeat_slice(np.uint32(0xF0F0)),
-        )
-        for row, digit in enumerate(full_add(*own)):
+        pair = paired(load_slice(words, part), load_slice(words, SLICES_IN_ROW + part))
+        for row, digit in enumerate(add_pair(repeat_slice(np.uint32(0xF0F0)), pair)):
             store(out, (2 + row) * SLICES_IN_ROW + part, digit)
     for part in range(VECTORS_IN_ROW):
         for row, half in enumerate(halves(load_vector(wide, part))):

@@ -8,7 +8,7 @@ from salexp.decoders.compiled.leaders import Leaders, leaders_for, offer, reset
 from salexp.decoders.compiled.scores import Score, bound
 from salexp.decoders.compiled.singles import count_singles, lanes_from
 from salexp.decoders.compiled.strata import Strata, split, unsplit
-from salexp.kernels.compiling import step
+from salexp.kernels.compiling import inline
 from salexp.kernels.lanes import LANES, lane_array
 from salexp.kernels.packed import Packed, alphabet_of, lane_of
 
@@ -71,7 +71,7 @@ def _baseline(
     )
 
 
-@step
+@inline
 def _offer_columns(baseline: Baseline, sample: Packed, strata: Strata, chosen: np.ndarray) -> None:
     """Offer each column not yet taken, by its table within `strata`."""
     for block in range(len(baseline.taken)):

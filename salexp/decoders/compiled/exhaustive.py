@@ -7,8 +7,8 @@ import numpy as np
 
 from salexp.decoders.compiled.leaders import WORST_PRIORITY, Leaders, offer, reset
 from salexp.decoders.compiled.pairs import Pairs, pairs_for
-from salexp.decoders.compiled.scores import Judge, Score, bar_for, merit, screen
-from salexp.decoders.compiled.sieves import MISSING_SIEVE, NO_SIEVE, Sieve
+from salexp.decoders.compiled.scores import INFORMATION, Judge, Score, bar_for, merit, screen
+from salexp.decoders.compiled.sieves import DIVERGENCE_SIEVE, MISSING_SIEVE, OPEN_SIEVE, Sieve
 from salexp.decoders.compiled.sifting import Sifting
 from salexp.decoders.compiled.singles import count_singles, lanes_from
 from salexp.decoders.compiled.strata import unsplit
@@ -19,6 +19,8 @@ from salexp.kernels.lanes import LANES
 from salexp.kernels.packed import Packed, alphabet_of
 
 EVERY_PART = 2**62  # an end past the last part of any search
+_FEW_SETS = 300  # among fewer, a set's divergence nearly always passes its loose sieve in one of 64 trials
+_FEW_CELLS = 9
 
 
 class Search(NamedTuple):
@@ -59,6 +61,12 @@ def search_for(sample: Packed, score: Judge, leaders: Leaders, halt: np.ndarray,
     largest, given = largest_alphabets(sample, k), given or len(sample.first_word) // 2
     strata = given * math.prod(largest[:-2])
     sieve = score.sieve(sample)
+    if (
+        sample.across_trials
+        and sieve.kind == DIVERGENCE_SIEVE
+        and math.comb(len(sample.block_of), k) < _FEW_SETS
+    ):
+        sieve = OPEN_SIEVE
     sifting = Sifting(
         sample=sample,
         pairs=pairs_for(
@@ -74,7 +82,7 @@ def search_for(sample: Packed, score: Judge, leaders: Leaders, halt: np.ndarray,
     search = Search(
         score=score,
         sieve=sifting.sieve,
-        sieved_cells=9 if isinstance(score, Score) and sifting.sieve.kind != NO_SIEVE else 0,
+        sieved_cells=_FEW_CELLS if isinstance(score, Score) and score.kind == INFORMATION else 0,
         leaders=leaders,
         prefix=sifting.prefix,
         pairs=sifting.pairs,

@@ -162,9 +162,9 @@ class CompleteScore(NamedTuple):
 
     def sieve(self, sample: Packed) -> Sieve:
         if self.bound_built_up:
-            return missing_sieve(sample.n_p, sample.n_q) if len(self.chains.alphabets) == 2 else Sieve()
+            return missing_sieve(sample.n_p, sample.n_q) if len(self.chains.alphabets) == 2 else OPEN_SIEVE
         # Information only grows with finer cells, so that of the whole table bounds its mean over the strata.
-        return self.score.sieve(sample) if self.bounded else Sieve()
+        return self.score.sieve(sample) if self.bounded else OPEN_SIEVE
 
     def screen(
         self,
@@ -327,6 +327,7 @@ def _mean_score(judge: CompleteScore, cells: int, lane: int) -> float:
                 ceiling=entropy,
                 curve=score.curve,
                 weights=score.weights,
+                finite_weights=score.finite_weights,
                 slack=score.slack,
             )
             total += (n_p + n_q) * exact(own, table, cells, lane)

@@ -12,7 +12,7 @@ import numpy as np
 
 from salexp.decoders.compiled.scores import Judge, bar_for, merit
 from salexp.decoders.ties import TIE
-from salexp.kernels.compiling import inline, step
+from salexp.kernels.compiling import inline
 from salexp.kernels.lanes import (
     LANE_NUMBERS,
     LANES,
@@ -74,7 +74,7 @@ def leaders_for(
     )
 
 
-@step
+@inline
 def reset(leaders: Leaders, sample: Packed, keys: np.ndarray) -> None:
     """Empty the boards; `keys` holds each trial's stream for ties."""
     boards = LANES if sample.across_trials else max(1, len(leaders.sizes))

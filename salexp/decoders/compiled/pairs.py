@@ -72,7 +72,8 @@ def pairs_for(
     is_wide = len(sample.block_of) >= FEWEST_COLUMNS_TURNED and 2 * planes > BAND
     if by_rows and is_wide and not sample.across_trials and long_strata and words <= MOST_WORDS_TURNED:
         widest = int(np.diff(sample.first_plane).max())
-        bands = min(TURNED_BYTES // (words * WORD * VECTOR * 4), planes // BAND + 1)
+        # Two bands at least share the making of the lists, even if they overflow the cache.
+        bands = min(max(TURNED_BYTES // (words * WORD * VECTOR * 4), 2), planes // BAND + 1)
         lists = 2 * long_strata * widest
         row_sums = row_sums_for(max(bands, widest // BAND + 1), words, lists)
         counts = max(counts, min(counts * (2 + BAND), lists * 2 * (widest + BAND)))

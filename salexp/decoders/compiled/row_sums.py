@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from salexp.decoders.compiled.strata import Strata
-from salexp.kernels.bit_slices import Eight, full_add, swap_bits, transpose_bytes
+from salexp.kernels.bit_slices import Eight, Pair, add_pair, add_pairs, paired, swap_bits, transpose_bytes
 from salexp.kernels.calling import address_of
 from salexp.kernels.compiling import inline, routine
 from salexp.kernels.lanes import (
@@ -185,9 +185,10 @@ def _write_counts(counts: Eight, out: np.ndarray, own: int, lists: int, add: boo
 def _digits_of_sum(band: np.ndarray, places: np.ndarray, start: int, end: int) -> Eight:
     ones = twos = fours = eights = d16 = d32 = d64 = d128 = repeat_vector(np.uint32(0))
     for first in range(start, end, TURN):
-        ones, twos, fours, some = _add_eight(band, places, first, ones, twos, fours)
-        ones, twos, fours, more = _add_eight(band, places, first + 8, ones, twos, fours)
-        eights, carry = full_add(eights, some, more)
+        ones, twos, some = _add_eight(band, places, first, ones, twos)
+        ones, twos, more = _add_eight(band, places, first + 8, ones, twos)
+        fours, carries = add_pairs(fours, some, more)
+        eights, carry = add_pair(eights, carries)
         d16, carry = d16 ^ carry, d16 & carry
         d32, carry = d32 ^ carry, d32 & carry
         d64, d128 = d64 ^ carry, d128 | (d64 & carry)
@@ -196,25 +197,16 @@ def _digits_of_sum(band: np.ndarray, places: np.ndarray, start: int, end: int) -
 
 @inline
 def _add_eight(
-    band: np.ndarray, places: np.ndarray, first: int, ones: Lanes, twos: Lanes, fours: Lanes
-) -> tuple[Lanes, Lanes, Lanes, Lanes]:
-    ones, twos, some = _add_four(band, places, first, ones, twos)
-    ones, twos, more = _add_four(band, places, first + 4, ones, twos)
-    return (ones, twos, *full_add(fours, some, more))
-
-
-@inline
-def _add_four(
     band: np.ndarray, places: np.ndarray, first: int, ones: Lanes, twos: Lanes
-) -> tuple[Lanes, Lanes, Lanes]:
-    # Three rows are added apart from `ones`, which shortens the chain of steps that wait for one another.
-    three, some = full_add(
-        _row(band, places, first), _row(band, places, first + 1), _row(band, places, first + 2)
-    )
-    ones, more = full_add(ones, three, _row(band, places, first + 3))
-    return (ones, *full_add(twos, some, more))
+) -> tuple[Lanes, Lanes, Pair]:
+    ones, some = add_pairs(ones, _two_rows(band, places, first), _two_rows(band, places, first + 2))
+    ones, more = add_pairs(ones, _two_rows(band, places, first + 4), _two_rows(band, places, first + 6))
+    twos, carries = add_pairs(twos, some, more)
+    return ones, twos, carries
 
 
 @inline
-def _row(band: np.ndarray, places: np.ndarray, index: int) -> Lanes:
-    return vector_from(band, places[np.uint64(index)])
+def _two_rows(band: np.ndarray, places: np.ndarray, index: int) -> Pair:
+    return paired(
+        vector_from(band, places[np.uint64(index)]), vector_from(band, places[np.uint64(index + 1)])
+    )

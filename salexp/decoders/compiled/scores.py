@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from salexp.decoders.compiled.sieves import Sieve, divergence_sieve, information_sieve
+from salexp.decoders.compiled.sieves import OPEN_SIEVE, Sieve, divergence_sieve, information_sieve
 from salexp.decoders.ties import TIE
 from salexp.kernels.compiling import inline, method, spliced
 from salexp.kernels.lanes import (
@@ -21,7 +21,9 @@ from salexp.kernels.lanes import (
     float_bits,
     greater,
     lesser,
+    load,
     load_slice,
+    repeat,
     repeat_slice,
     store,
     to_float,
@@ -59,13 +61,14 @@ class Score(NamedTuple):
     curve: tuple[np.float32, ...] = (np.float32(0),) * 5
     # POSTERIOR: [ordering, (cell, class)], then ln of how often the ordering occurs
     weights: np.ndarray = np.zeros((0, 0))
+    finite_weights: np.ndarray = np.zeros((0, 0), np.float32)  # POSTERIOR: those for its bound
     slack: float = 0.0  # POSTERIOR: what its bound adds to the best ordering
 
     def sieve(self, sample: Packed) -> Sieve:
         if self.kind == INFORMATION:
             return information_sieve(self.n_p, self.n_q)
         if self.kind == POSTERIOR:
-            return Sieve()
+            return OPEN_SIEVE
         return divergence_sieve(self.n_p, self.n_q, self.smoothing, symmetric=self.kind == SYMMETRIC_KL)
 
     def screen(
@@ -126,7 +129,8 @@ def posterior_score(n_p: int, n_q: int, model: Model) -> Score:
     weights = _ordering_weights(model)
     largest = np.abs(weights[np.isfinite(weights)]).max()
     slack = math.lgamma(model.k + 1) / (n_p + n_q) + largest * (weights.shape[1] + 4) * _FLOAT32_ULP
-    return Score(kind=POSTERIOR, n_p=n_p, n_q=n_q, weights=weights, slack=float(slack))
+    finite = np.maximum(weights, -1 / _TINY).astype(np.float32)
+    return Score(kind=POSTERIOR, n_p=n_p, n_q=n_q, weights=weights, finite_weights=finite, slack=float(slack))
 
 
 def _curve(share: float) -> tuple[np.float32, ...]:
@@ -202,14 +206,19 @@ def _information(score: Score, table: np.ndarray, cells: int, lane: int) -> floa
 def _divergence(score: Score, table: np.ndarray, cells: int, lane: int) -> float:
     pseudo = score.smoothing / cells
     n_p, n_q = score.n_p + score.smoothing, score.n_q + score.smoothing
-    forward, backward = 0.0, 0.0
+    forward, backward, is_infinite = 0.0, 0.0, False
     for cell in range(cells):
-        a, b = count_at(table, cell, 0, lane) + pseudo, count_at(table, cell, 1, lane) + pseudo
-        if (b == 0 and a > 0) or (a == 0 and b > 0 and score.kind == SYMMETRIC_KL):
-            return math.inf
-        log_ratio = log_count(a) - log_count(b)
-        forward += a * log_ratio
-        backward -= b * log_ratio
+        a, b = count_at(table, cell, 0, lane), count_at(table, cell, 1, lane)
+        if pseudo == 0 and a + b < len(_LOGS):
+            log_ratio = _LOGS[np.uint64(a)] - _LOGS[np.uint64(b)]
+        else:
+            log_ratio = log_count(a + pseudo) - log_count(b + pseudo)
+        forward += (a + pseudo) * log_ratio
+        backward -= (b + pseudo) * log_ratio
+        # Without `or` and `and`, whose branches would be mispredicted.
+        is_infinite |= bool(((b == 0) & (a > 0)) | ((a == 0) & (b > 0) & (score.kind == SYMMETRIC_KL)))
+    if is_infinite and pseudo == 0:
+        return math.inf
     if score.kind == SYMMETRIC_KL:
         return forward / n_p + backward / n_q
     return forward / n_p + (0.0 if n_p == n_q else math.log(n_q / n_p))
@@ -268,8 +277,7 @@ def bound(score: Score, table: np.ndarray, cells: int, lanes: np.uint64, out: np
         for part in slices_of(lanes):
             store(out, part, _information_bound(score, table, cells, part))
     elif score.kind == POSTERIOR:
-        for part in slices_of(lanes):
-            store(out, part, _likelihood_bound(score, table, cells, part))
+        store(out, 0, _likelihood_bound(score, table, cells))
     else:
         for part in slices_of(lanes):
             store(out, part, _kl_bound(score, table, cells, part))
@@ -298,13 +306,13 @@ def information_term(score: Score, in_p: Lanes, in_q: Lanes) -> Lanes:
 
 
 @spliced
-def _likelihood_bound(score: Score, table: np.ndarray, cells: int, part: int) -> Lanes:
+def _likelihood_bound(score: Score, table: np.ndarray, cells: int) -> Lanes:
     """The best ordering, as if all the others did as well."""
-    best = repeat_slice(np.float32(-math.inf))
-    for weights in score.weights:
-        total = repeat_slice(np.float32(0))
+    best = repeat(np.float32(-math.inf))
+    for weights in score.finite_weights:
+        total = repeat(np.float32(0))
         for row in range(2 * cells):
-            total += _counts(table, row, part) * max(weights[row], -1 / _TINY)
+            total += to_float(load(table, row)) * weights[np.uint64(row)]
         best = greater(best, total)
     return best * (1 / (score.n_p + score.n_q)) + score.slack
 

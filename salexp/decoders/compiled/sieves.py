@@ -21,7 +21,7 @@ _ONE, _ZERO = np.float32(1), np.float32(0)
 class Sieve(NamedTuple):
     """One type for every kind, so that a search is compiled only once."""
 
-    kind: int = NO_SIEVE
+    kind: int
     scale: float = 1.0  # of the sum
     offset: float = 0.0  # what is added to that
     per_cell: float = 0.0  # and for each cell
@@ -33,8 +33,8 @@ class Sieve(NamedTuple):
     smoothing: float = 0.0
 
 
-# It lets every set pass, and spares compiling the routine for no sieve where another round needs this one.
-OPEN_SIEVE = Sieve(kind=INFORMATION_SIEVE, offset=math.inf, p_weight=_ONE)
+# It is skipped, and has a kind only so that it needs no routine of its own.
+OPEN_SIEVE = Sieve(kind=INFORMATION_SIEVE, offset=math.inf)
 
 
 def information_sieve(n_p: int, n_q: int) -> Sieve:

@@ -3,6 +3,7 @@
 It is compiled apart for each kind of sieve and each small alphabet, whose cells then stay in registers.
 """
 
+import math
 from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
@@ -82,7 +83,7 @@ def _sift_blocks(
         counted, reached = count_pairs(
             own.pairs, strata, tile, left, block, plane, height, width, lanes, reached
         )
-        if kind != NO_SIEVE:
+        if offset < math.inf:
             board, passed = board_of(own.leaders, sample, own.prefix, block), np.uint64(0)
             for part in slices_of(lanes):
                 bounds = visit_cells(counted, part, table, sieve, kind, pseudo) * scale + offset

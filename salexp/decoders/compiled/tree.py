@@ -21,11 +21,11 @@ from salexp.decoders.compiled.scores import (
     log_count,
     with_margin,
 )
-from salexp.decoders.compiled.sieves import NO_SIEVE, Sieve
+from salexp.decoders.compiled.sieves import NO_SIEVE, OPEN_SIEVE
 from salexp.decoders.compiled.singles import count_singles, lanes_from, singles_row
 from salexp.decoders.compiled.strata import unsplit
 from salexp.decoders.compiled.subtree import Subtrees, best_subtree, subtrees_for
-from salexp.kernels.compiling import inline, spliced, step
+from salexp.kernels.compiling import inline, spliced
 from salexp.kernels.lanes import (
     ALL_LANES,
     LANES,
@@ -40,8 +40,6 @@ from salexp.kernels.lanes import (
 )
 from salexp.kernels.packed import Packed, alphabet_of, lane_of, pick
 from salexp.kernels.random import draw
-
-_NO_SIEVE = Sieve()
 
 
 class Tree(NamedTuple):
@@ -89,7 +87,7 @@ def tree_for(sample: Packed, k: int, score: Score, halt: np.ndarray) -> Tree:
     )
 
 
-@step
+@inline
 def _span(tree: Tree, sample: Packed, key: np.uint64) -> bool:
     """Grow the maximum spanning tree from column 0; False if halted."""
     d, blocks = len(tree.columns), len(tree.outside)
@@ -146,7 +144,7 @@ def _count_with(tree: Tree, sample: Packed, column: int, block: int) -> int:
     left = take_left(tree.pairs, sample, strata, False, column)
     counted, _ = count_pairs(tree.pairs, strata, tile, left, block, plane, height, width, ALL_LANES, 0)
     for part in range(SLICES_IN_ROW):
-        visit_cells(counted, part, tree.pairs.table, _NO_SIEVE, NO_SIEVE, 0.0)
+        visit_cells(counted, part, tree.pairs.table, OPEN_SIEVE, NO_SIEVE, 0.0)
     return height * width
 
 
@@ -219,7 +217,7 @@ def _sum_x_log_x(table: np.ndarray, cells: int, label: int, lane: int, smoothing
     return total
 
 
-@step
+@inline
 def _weigh(tree: Tree, sample: Packed) -> None:
     """Nodes weigh D_i, and edges D_ij - D_i - D_j, or +∞ where D_ij is."""
     nodes, edges = tree.subtrees.node_weights, tree.subtrees.edge_weights

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from salexp.decoders.compiled.strata import Strata
-from salexp.kernels.bit_slices import full_add
+from salexp.kernels.bit_slices import Pair, add_pair, add_pairs, paired
 from salexp.kernels.compiling import inline
 from salexp.kernels.lanes import (
     ALL_LANES,
@@ -112,12 +112,11 @@ def _count_in_bytes(own: _Words, lanes: np.uint64, out: np.ndarray, row: int) ->
         while word < own.length:
             stop, counts = min(word + _RUN, own.length), repeat_slice(np.uint32(0))
             while word + 7 <= stop:
-                ones, some = full_add(
-                    _both(own, word, part), _both(own, word + 1, part), _both(own, word + 2, part)
+                ones, carries = add_pairs(
+                    _both(own, word, part), _two(own, word + 1, part), _two(own, word + 3, part)
                 )
-                ones, more = full_add(ones, _both(own, word + 3, part), _both(own, word + 4, part))
-                ones, last = full_add(ones, _both(own, word + 5, part), _both(own, word + 6, part))
-                twos, fours = full_add(some, more, last)
+                ones, carry = add_pair(ones, _two(own, word + 5, part))
+                twos, fours = add_pair(carry, carries)
                 high = popcount_bytes(fours)
                 high += high + popcount_bytes(twos)
                 counts, word = counts + high + high + popcount_bytes(ones), word + 7
@@ -126,6 +125,11 @@ def _count_in_bytes(own: _Words, lanes: np.uint64, out: np.ndarray, row: int) ->
             pairs = (counts & 0x00FF00FF) + (counts >> 8 & 0x00FF00FF)
             total, word = total + (pairs & 0xFFFF) + (pairs >> 16), stop
         store(out, row * SLICES_IN_ROW + part, total)
+
+
+@inline
+def _two(own: _Words, word: int, part: int) -> Pair:
+    return paired(_both(own, word, part), _both(own, word + 1, part))
 
 
 @inline
