@@ -14,6 +14,11 @@ _FIRST_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND_MULTIPLIER = np.uint64(0x94D049BB133111EB)
 
 
+def draws_apart(distance: int) -> np.uint64:
+    """How many draws lie between two keys that differ by `distance`."""
+    return np.uint64(distance * pow(int(_STRIDE), -1, 2**64) % 2**64)
+
+
 @inline
 def skip(key: np.uint64 | Lanes, draws: np.uint64 | Lanes) -> Lanes:
     """The stream `key`, that many draws later. Either argument may be lanes; both are uint64."""
@@ -21,7 +26,7 @@ def skip(key: np.uint64 | Lanes, draws: np.uint64 | Lanes) -> Lanes:
 
 
 @inline
-def draw(key: np.uint64 | Lanes, index: int) -> Lanes:
+def draw(key: np.uint64 | Lanes, index: int | np.uint64) -> Lanes:
     """64 random bits: draw number `index` of the stream `key`, which may be lanes."""
     bits = skip(key, np.uint64(index))
     bits = (bits ^ (bits >> np.uint64(30))) * _FIRST_MULTIPLIER

@@ -25,7 +25,7 @@ from salexp.kernels.lanes import (
     store,
 )
 from salexp.kernels.packed import Packed
-from salexp.kernels.random import draw, skip
+from salexp.kernels.random import draw, draws_apart, skip
 from salexp.models.model import rounded
 from salexp.sampling.binomials import (
     LATER_SPLIT,
@@ -37,7 +37,7 @@ from salexp.sampling.binomials import (
 )
 
 _CERTAIN = np.uint64(1 << 63)
-_DIGIT_STRIDE = np.uint64(0xD1342543DE82EF95)
+_DIGIT_DRAWS = draws_apart(0xD1342543DE82EF95)  # from one digit of a fraction to the next
 
 
 class Coins(NamedTuple):
@@ -158,14 +158,14 @@ def _toss(rows: Lanes, bias: np.uint64, keys: Lanes, index: int) -> Lanes:
     if bias == _CERTAIN:
         return rows
     heads = repeat(np.uint64(0))
-    digits = bias << np.uint64(1)
+    digits, at = bias << np.uint64(1), np.uint64(index)
     while digits:
-        differs = rows & draw(keys, index)
+        differs = rows & draw(keys, at)
         if digits & _CERTAIN:
             heads |= differs
         rows ^= differs
         digits <<= np.uint64(1)
         if not digits or not any_bit(rows):
             break
-        keys += _DIGIT_STRIDE
+        at += _DIGIT_DRAWS
     return heads
