@@ -6,18 +6,18 @@ from contextlib import contextmanager
 
 
 class Pauses:
-    """They never overlap, since numba compiles under a lock."""
+    """One may lie within another, but numba's lock keeps those of two threads apart."""
 
     def __init__(self) -> None:
         self.count, self.seconds = 0, 0.0
 
     @contextmanager
     def timing(self) -> Iterator[None]:
-        started = time.perf_counter()
+        started, before = time.perf_counter(), self.seconds
         try:
             yield
         finally:
-            self.count, self.seconds = self.count + 1, self.seconds + time.perf_counter() - started
+            self.count, self.seconds = self.count + 1, before + time.perf_counter() - started
 
 
 PAUSES = Pauses()

@@ -1,7 +1,7 @@
-"""One kernel calling another by its address.
+"""Compiled code calling a kernel or a routine by its address.
 
-numba compiles a function again as part of every function that calls it, at each level. A large kernel that is
-called by address is compiled once, and its file in the cache serves all its callers.
+numba compiles a function again as part of every kernel that calls it. One that is called by address is
+compiled once, and only if it is needed, and its file in the cache serves all its callers.
 """
 
 from collections.abc import Callable, Sequence

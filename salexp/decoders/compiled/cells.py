@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salexp.decoders.compiled.sieves import MISSING_SIEVE, NO_SIEVE, Sieve, add_cell
+from salexp.decoders.compiled.scores import Score, information_term, kl_term
+from salexp.decoders.compiled.sieves import DIVERGENCE_SIEVE, MISSING_SIEVE, NO_SIEVE, Sieve, add_cell
 from salexp.kernels.compiling import inline
 from salexp.kernels.lanes import (
     SLICES_IN_ROW,
@@ -41,13 +42,16 @@ class Counted(NamedTuple):
 
 
 @inline
-def visit_cells(own: Counted, part: int, table: np.ndarray, sieve: Sieve, kind: int, pseudo: float) -> Lanes:
+def visit_cells(
+    own: Counted, part: int, table: np.ndarray, kind: int, sieve: Sieve, score: Score, tight: bool
+) -> Lanes:
     """For one slice, sum the terms of a sieve of that `kind`, or with NO_SIEVE write `table`.
 
-    Its cells run [stratum, left symbol, right symbol].
+    If `tight`, sum those of the screen of `score` instead. Cells run [stratum, left symbol, right symbol].
     """
     segments, height, width = own.segments, own.height, own.width
     total = told_left = told_right = repeat_slice(np.float32(0))
+    pseudo = sieve.smoothing / ((segments >> 1) * height * width) if kind == DIVERGENCE_SIEVE else 0.0
     for stratum in range(segments >> 1):
         for right in range(width - (kind == MISSING_SIEVE)):
             row = own.right + right * segments + 2 * stratum
@@ -64,6 +68,10 @@ def visit_cells(own: Counted, part: int, table: np.ndarray, sieve: Sieve, kind: 
                     at = 2 * ((stratum * height + left) * width + right)
                     store(table, at * SLICES_IN_ROW + part, in_p)
                     store(table, (at + 1) * SLICES_IN_ROW + part, in_q)
+                elif tight and kind == DIVERGENCE_SIEVE:
+                    total += kl_term(score, pseudo, to_float(in_p), to_float(in_q))
+                elif tight:
+                    total += information_term(score, to_float(in_p), to_float(in_q))
                 elif kind != MISSING_SIEVE or left < height - 1:
                     p, q = to_float(in_p), to_float(in_q)
                     total = add_cell(total, sieve, kind, pseudo, p, q)
@@ -85,8 +93,10 @@ def _lean(own: Counted, part: int, singles: int, symbol: int, lane: int) -> Lane
 
 @inline
 def note_leans(singles: np.ndarray, row: int, alphabet: int, odds: np.float32, leans: np.ndarray) -> None:
-    """For the block whose table starts at `row`, each symbol's gap over its rows. In the place of the last,
-    which is the missing value, goes the sum of those times the gaps."""
+    """Write each symbol's gap over its rows, for the block whose table starts at `row`.
+
+    In the place of the last, which is the missing value, goes the sum of those times the gaps.
+    """
     total = repeat(np.float32(0))
     for symbol in range(alphabet - 1):
         p, q = to_float(load(singles, row + 2 * symbol)), to_float(load(singles, row + 2 * symbol + 1))

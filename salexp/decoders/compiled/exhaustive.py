@@ -7,8 +7,8 @@ import numpy as np
 
 from salexp.decoders.compiled.leaders import WORST_PRIORITY, Leaders, offer, reset
 from salexp.decoders.compiled.pairs import Pairs, pairs_for
-from salexp.decoders.compiled.scores import INFORMATION, Judge, Score, bar_for, merit, screen
-from salexp.decoders.compiled.sieves import DIVERGENCE_SIEVE, MISSING_SIEVE, OPEN_SIEVE, Sieve
+from salexp.decoders.compiled.scores import Judge, Score, bar_for, information_score, merit, screen
+from salexp.decoders.compiled.sieves import MISSING_SIEVE, OPEN_SIEVE, Sieve
 from salexp.decoders.compiled.sifting import Sifting
 from salexp.decoders.compiled.singles import count_singles, lanes_from
 from salexp.decoders.compiled.strata import unsplit
@@ -19,8 +19,7 @@ from salexp.kernels.lanes import LANES
 from salexp.kernels.packed import Packed, alphabet_of
 
 EVERY_PART = 2**62  # an end past the last part of any search
-_FEW_SETS = 300  # among fewer, a set's divergence nearly always passes its loose sieve in one of 64 trials
-_FEW_CELLS = 9
+_ANY_SCORE = information_score(1, 1)
 
 
 class Search(NamedTuple):
@@ -28,9 +27,11 @@ class Search(NamedTuple):
 
     score: Any  # the Judge that ranks the sets
     sieve: Sieve  # the judge's
-    sieved_cells: int  # tables up to this size are scored sooner than screened, once they pass the sieve
+    plain_score: Score  # the judge, if that is a Score, and otherwise any
+    screened: bool  # it is, and it has a sieve
     leaders: Leaders  # the best sets so far
     prefix: np.ndarray  # all but the last column of the sets in hand
+    debt: np.ndarray  # as in `Sifting`
     pairs: Pairs  # with the table of the sets in hand
     walker: Walker
     halt: np.ndarray  # another thread sets halt[0] to end the search early
@@ -61,20 +62,16 @@ def search_for(sample: Packed, score: Judge, leaders: Leaders, halt: np.ndarray,
     largest, given = largest_alphabets(sample, k), given or len(sample.first_word) // 2
     strata = given * math.prod(largest[:-2])
     sieve = score.sieve(sample)
-    if (
-        sample.across_trials
-        and sieve.kind == DIVERGENCE_SIEVE
-        and math.comb(len(sample.block_of), k) < _FEW_SETS
-    ):
-        sieve = OPEN_SIEVE
+    cells, with_leans = given * math.prod(largest), sieve.kind == MISSING_SIEVE
     sifting = Sifting(
         sample=sample,
-        pairs=pairs_for(
-            sample, given * math.prod(largest), strata if k > 1 else 0, sieve.kind == MISSING_SIEVE
-        ),
+        pairs=pairs_for(sample, cells, strata if k > 1 else 0, with_leans=with_leans),
         sieve=sieve,
+        score=score if isinstance(score, Score) else _ANY_SCORE,
+        screened=isinstance(score, Score) and sieve != OPEN_SIEVE,
         leaders=leaders,
         prefix=np.zeros(k - 1, np.int64),
+        debt=np.zeros(1, np.int64),
         halt=halt,
         offer=0,
         search=0,
@@ -82,9 +79,11 @@ def search_for(sample: Packed, score: Judge, leaders: Leaders, halt: np.ndarray,
     search = Search(
         score=score,
         sieve=sifting.sieve,
-        sieved_cells=_FEW_CELLS if isinstance(score, Score) and score.kind == INFORMATION else 0,
+        plain_score=sifting.score,
+        screened=sifting.screened,
         leaders=leaders,
         prefix=sifting.prefix,
+        debt=sifting.debt,
         pairs=sifting.pairs,
         walker=walker_for(sifting, k, strata),
         halt=halt,
@@ -93,7 +92,7 @@ def search_for(sample: Packed, score: Judge, leaders: Leaders, halt: np.ndarray,
     if k == 1:
         return search._replace(offer=singles_address(search, sample))
     return search._replace(
-        offer=address_of(_offer_sifted, Shared(search), Shared(sifting), 0, 0, np.uint64(0))
+        offer=address_of(_offer_sifted, Shared(search), Shared(sifting), 0, 0, np.uint64(0), False)
     )
 
 
@@ -141,8 +140,11 @@ def walk(search: Search, sample: Packed, columns: int, first: int, end: int) -> 
         sample=sample,
         pairs=search.pairs,
         sieve=search.sieve,
+        score=search.plain_score,
+        screened=search.screened,
         leaders=search.leaders,
         prefix=search.prefix,
+        debt=search.debt,
         halt=search.halt,
         offer=search.offer,
         search=shared,
@@ -163,10 +165,15 @@ def _offer_singles(shared: Shared[Search], data: Shared[Packed], first_block: in
 
 @routine
 def _offer_sifted(
-    shared: Shared[Search], sifting: Shared[Sifting], cells: int, block: int, lanes: np.uint64
+    shared: Shared[Search],
+    sifting: Shared[Sifting],
+    cells: int,
+    block: int,
+    lanes: np.uint64,
+    is_screened: bool,
 ) -> None:
     search = contents(shared)
-    _offer_block(search, contents(sifting).sample, cells, block, lanes, cells > search.sieved_cells)
+    _offer_block(search, contents(sifting).sample, cells, block, lanes, not is_screened)
 
 
 @inline

@@ -62,7 +62,7 @@ class Left(NamedTuple):
 
 
 def pairs_for(
-    sample: Packed, cells: int, strata: int, with_leans: bool = False, by_rows: bool = True
+    sample: Packed, cells: int, strata: int, *, with_leans: bool = False, by_rows: bool = True
 ) -> Pairs:
     """For up to that many `strata`, and tables of up to that many `cells` in all."""
     planes, blocks = int(sample.first_plane[-1]), len(sample.first_plane) - 1
@@ -149,11 +149,8 @@ def last_tile(
 def take_left(pairs: Pairs, sample: Packed, strata: Strata, by_rows: bool, column: int) -> Left:
     """Make `column` the left one."""
     block = sample.block_of[np.uint64(column)]
-    plane, lane, alphabet = (
-        sample.first_plane[np.uint64(block)],
-        lane_of(sample, column),
-        alphabet_of(sample, block),
-    )
+    plane, lane = sample.first_plane[np.uint64(block)], lane_of(sample, column)
+    alphabet = alphabet_of(sample, block)
     omitted = commonest_symbol(pairs.singles, sample, strata, column)[0] if by_rows else alphabet - 1
     if by_rows:
         call(pairs.row_sums.list_rows, (pairs.row_sums, strata, plane, lane, alphabet, omitted))
@@ -190,33 +187,16 @@ def count_pairs(
             call(pairs.row_sums.add_rows, (pairs.row_sums, at // BAND * band_rows(strata), lists, out))
             reached += BAND
     elif reached > plane:
-        first = 1
+        first = 1  # it was counted along with the block before
     else:
         # Two whole blocks of one plane each share the loading of the left one.
         first, reached = 0, end + (width == 2 and lanes == ALL_LANES and end < tile.end_plane)
-        # The compiler makes a loop for each layout.
+        lefts, rights = height - 1, reached - plane
+        # Written out twice, so that the compiler makes a loop for each layout.
         if left.lane == EVERY_LANE:
-            add_words(
-                strata,
-                left.first_plane,
-                height - 1,
-                EVERY_LANE,
-                plane,
-                reached - plane,
-                ALL_LANES,
-                pairs.counts,
-            )
+            add_words(strata, left.first_plane, lefts, EVERY_LANE, plane, rights, ALL_LANES, pairs.counts)
         else:
-            add_words(
-                strata,
-                left.first_plane,
-                height - 1,
-                max(left.lane, 0),
-                plane,
-                reached - plane,
-                lanes,
-                pairs.counts,
-            )
+            add_words(strata, left.first_plane, lefts, max(left.lane, 0), plane, rights, lanes, pairs.counts)
     counted = Counted(
         segments=segments,
         height=height,

@@ -293,7 +293,7 @@ def _information_bound(score: Score, table: np.ndarray, cells: int, part: int) -
     total = repeat_slice(np.float32(0))
     for cell in range(cells):
         total += information_term(score, _counts(table, 2 * cell, part), _counts(table, 2 * cell + 1, part))
-    return with_margin(total, cells, 1 / (score.n_p + score.n_q))
+    return with_margin(total, cells, term_scale(score))
 
 
 @inline
@@ -319,14 +319,29 @@ def _likelihood_bound(score: Score, table: np.ndarray, cells: int) -> Lanes:
 
 @spliced
 def _kl_bound(score: Score, table: np.ndarray, cells: int, part: int) -> Lanes:
-    # Both classes are scaled to the larger, so that one row against none always gives a huge bound.
-    pseudo, rows = score.smoothing / cells, max(score.n_p, score.n_q) + score.smoothing
-    p_scale, q_scale = rows / (score.n_p + score.smoothing), rows / (score.n_q + score.smoothing)
-    total = repeat_slice(np.float32(0))
+    total, pseudo = repeat_slice(np.float32(0)), score.smoothing / cells
     for cell in range(cells):
-        p = _counts(table, 2 * cell, part) * p_scale + pseudo * p_scale
-        q = _counts(table, 2 * cell + 1, part) * q_scale + pseudo * q_scale
-        total += divergence_bound(p, q)
-        if score.kind == SYMMETRIC_KL:
-            total += divergence_bound(q, p)
-    return with_margin(total, 2 * cells, 1 / rows)
+        total += kl_term(score, pseudo, _counts(table, 2 * cell, part), _counts(table, 2 * cell + 1, part))
+    return with_margin(total, 2 * cells, term_scale(score))
+
+
+@inline
+def _larger_class(score: Score) -> float:
+    return max(score.n_p, score.n_q) + score.smoothing
+
+
+@inline
+def kl_term(score: Score, pseudo: float, in_p: Lanes, in_q: Lanes) -> Lanes:
+    """At least a cell's share of the divergence, times the rows of the larger class."""
+    # Both classes are scaled to the larger, so that one row against none always gives a huge bound.
+    rows = _larger_class(score)
+    p_scale, q_scale = rows / (score.n_p + score.smoothing), rows / (score.n_q + score.smoothing)
+    p, q = in_p * p_scale + pseudo * p_scale, in_q * q_scale + pseudo * q_scale
+    forward = divergence_bound(p, q)
+    return forward + divergence_bound(q, p) if score.kind == SYMMETRIC_KL else forward
+
+
+@inline
+def term_scale(score: Score) -> float:
+    """What turns the sum of either kind of term into a bound."""
+    return 1 / (score.n_p + score.n_q if score.kind == INFORMATION else _larger_class(score))

@@ -26,11 +26,11 @@ class Sieve(NamedTuple):
     offset: float = 0.0  # what is added to that
     per_cell: float = 0.0  # and for each cell
     odds: np.float32 = _ONE  # Q's rows for each of P's
-    p_weight: np.float32 = _ZERO
-    q_weight: np.float32 = _ZERO
-    gap_weight: np.float32 = _ZERO
-    lacking_weight: np.float32 = _ZERO
-    smoothing: float = 0.0
+    p_weight: np.float32 = _ZERO  # for information: of P's rows in a cell's weight, where Q's count once
+    gap_weight: np.float32 = _ZERO  # and of the size of its gap
+    q_weight: np.float32 = _ZERO  # for a divergence: of Q's rows, beside the lesser class's
+    lacking_weight: np.float32 = _ZERO  # of what each column tells of the rows that lack the other
+    smoothing: float = 0.0  # as in `Score`
 
 
 # It is skipped, and has a kind only so that it needs no routine of its own.

@@ -60,9 +60,11 @@ class Selection(NamedTuple):
             narrowed = Search(
                 score=search.score,
                 sieve=OPEN_SIEVE if state[CHOSEN] else search.sieve,
-                sieved_cells=search.sieved_cells,
+                plain_score=search.plain_score,
+                screened=search.screened,
                 leaders=search.leaders,
                 prefix=search.prefix[: state[WIDTH] - 1],
+                debt=search.debt,
                 pairs=search.pairs,
                 walker=search.walker,
                 halt=search.halt,

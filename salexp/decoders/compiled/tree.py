@@ -144,7 +144,7 @@ def _count_with(tree: Tree, sample: Packed, column: int, block: int) -> int:
     left = take_left(tree.pairs, sample, strata, False, column)
     counted, _ = count_pairs(tree.pairs, strata, tile, left, block, plane, height, width, ALL_LANES, 0)
     for part in range(SLICES_IN_ROW):
-        visit_cells(counted, part, tree.pairs.table, OPEN_SIEVE, NO_SIEVE, 0.0)
+        visit_cells(counted, part, tree.pairs.table, NO_SIEVE, OPEN_SIEVE, tree.score, False)
     return height * width
 
 
