@@ -121,7 +121,9 @@ def last_tile(
     """As many of those blocks as fit, from the end, ready for counting."""
     planes, rows = alphabet_of(sample, end_block - 1) - 1, band_rows(strata)
     room = len(sums.turned) // (rows * VECTOR) * BAND if by_rows else _WORDS_TILE_BYTES // (rows * 8)
-    room, first, end_plane = max(room - room % 2, 2), end_block - 1, sample.first_plane[end_block]
+    # Across trials the left plane is as large as a right one, so two share it even if they do not fit.
+    room = max(room - room % 2, 2 if sample.across_trials else 0)
+    first, end_plane = end_block - 1, sample.first_plane[end_block]
     while (
         first > first_block
         and alphabet_of(sample, first - 1) == planes + 1
