@@ -110,6 +110,7 @@ def cluster_pool(workers: int, address: str | None) -> Iterator[Pool]:
         logger = logging.getLogger("distributed.client")
         stack.callback(logger.setLevel, logger.level)
         logger.setLevel(logging.CRITICAL + 1)
+        _hush_closed_connections()
         try:
             client = stack.enter_context(
                 Client(address or stack.enter_context(_local_cluster(workers)), timeout=10)
@@ -117,12 +118,18 @@ def cluster_pool(workers: int, address: str | None) -> Iterator[Pool]:
             client.wait_for_workers(1, timeout=60)
             if address is None:
                 client.run(leave_ctrl_c_to_parent)
+                client.run(_hush_closed_connections)
             threads = sum(client.nthreads().values())
         except (OSError, ValueError) as error:
             raise RunError(f"no dask workers could be reached at {address or LOOPBACK}: {error}") from error
         yield stack.enter_context(
             pool_of(threads, partial(_on_workers, client), backend=_DaskBackend(client))
         )
+
+
+def _hush_closed_connections() -> None:
+    """dask notes one with a traceback, which can come just after a cluster has ended its own silence."""
+    logging.getLogger("distributed.batched").setLevel(logging.WARNING)
 
 
 @contextmanager
