@@ -1,23 +1,18 @@
-"""The time that this process spends on loading and compiling kernels, which says nothing of its pace."""
+"""This process's pauses to load or compile a kernel. Time that spans one says nothing of its pace."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 
 class Pauses:
-    """One may lie within another, but numba's lock keeps those of two threads apart."""
-
-    def __init__(self) -> None:
-        self.count, self.seconds = 0, 0.0
+    count = 0  # that have ended
 
     @contextmanager
-    def timing(self) -> Iterator[None]:
-        started, before = time.perf_counter(), self.seconds
+    def counting(self) -> Iterator[None]:
         try:
             yield
         finally:
-            self.count, self.seconds = self.count + 1, before + time.perf_counter() - started
+            self.count += 1
 
 
 PAUSES = Pauses()

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import time
 from functools import cache
 from typing import Any, Self
 
@@ -9,6 +10,8 @@ from tqdm import tqdm
 
 from salexp._util.pauses import PAUSES
 from salexp.errors import notices
+
+_SETTLING_SECONDS = 0.3
 
 
 @cache
@@ -26,17 +29,22 @@ def _is_live() -> bool:
 
 
 class _Bar(tqdm):
-    """Its time remaining goes by the time spent working, without that spent compiling."""
+    """Its time remaining goes by the pace since the last pause, and is "?" until that is known."""
 
     def __init__(self, **options: Any) -> None:
-        self._paused_before = PAUSES.seconds
+        self._pauses, self._since, self._done_then = PAUSES.count, time.perf_counter(), 0.0
         super().__init__(**options)
+
+    def advance(self, done: float) -> None:
+        if self._pauses != PAUSES.count:
+            self._pauses, self._since, self._done_then = PAUSES.count, time.perf_counter(), self.n + done
+        self.update(done)
 
     @property
     def format_dict(self) -> dict[str, Any]:
-        fields: dict[str, Any] = super().format_dict
-        working = fields["elapsed"] - (PAUSES.seconds - self._paused_before)
-        return fields | {"rate": fields["n"] / max(working, 1e-3)}
+        seconds = time.perf_counter() - self._since
+        rate = (self.n - self._done_then) / seconds if seconds > _SETTLING_SECONDS else 0
+        return {**super().format_dict, "rate": rate}
 
 
 class Progress:
@@ -60,7 +68,7 @@ class Progress:
         """Change the estimate of all the work by `more`, and note that `done` of it has been finished."""
         self._expected += more
         self._bar.total = max(self._expected, self._bar.n + done, 1e-9)
-        self._bar.update(done)
+        self._bar.advance(done)
 
     def __enter__(self) -> Self:
         return self

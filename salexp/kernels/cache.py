@@ -65,7 +65,7 @@ class KernelCache:
         return str(cache_folders()[0])
 
     def load_overload(self, signature: object, context: BaseContext) -> CompileResult | None:
-        with PAUSES.timing():
+        with PAUSES.counting():
             context.refresh()
             for folder in cache_folders() if self.identity else ():
                 with suppress(Exception):

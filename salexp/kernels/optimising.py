@@ -72,5 +72,5 @@ class KernelCompiler(Compiler):
         say_compiling()
         self.state.library = _KernelLibrary(self.state.targetctx.codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
-        with PAUSES.timing():
+        with PAUSES.counting():
             return super().compile_extra(function)

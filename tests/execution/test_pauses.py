@@ -32,7 +32,7 @@ def test_a_run_that_waited_for_the_compiler_sets_no_pace(clock, monkeypatch):
 
     def slowly(*arguments):
         if compiles.pop(0):
-            with PAUSES.timing():
+            with PAUSES.counting():
                 clock[0] += 20
         clock[0] += 0.1
         return simulate(*arguments)
@@ -50,11 +50,13 @@ def test_a_run_that_waited_for_the_compiler_sets_no_pace(clock, monkeypatch):
 def test_the_time_remaining_leaves_out_compiling(clock, capsys):
     with Progress("simulating") as progress:
         progress.expect(4)
-        with PAUSES.timing():
+        with PAUSES.counting():
             clock[0] += 60
+        progress.expect(0, done=1)
+        assert "01:00 spent, ? remaining" in capsys.readouterr().err
         clock[0] += 2
         progress.expect(0, done=1)
-    assert "01:02 spent, 00:06 remaining" in capsys.readouterr().err
+    assert "01:02 spent, 00:04 remaining" in capsys.readouterr().err
 
 
 def test_only_a_first_run_says_that_it_is_compiling(tmp_path):
