@@ -8,6 +8,7 @@ QUICK_TESTS = [
     "tests/kernels/test_random.py",
     "tests/decoders/test_exhaustive.py::test_a_small_search",
     "tests/decoders/test_counting.py",
+    "-k=not stripe",  # stripes are the same on every processor
 ]
 
 
