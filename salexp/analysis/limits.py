@@ -14,10 +14,8 @@ from salexp.models.model import MAX_TABLE_CELLS
 from salexp.tables.dataset import Dataset
 
 PERMUTATION_SECONDS = 3.0
-DECISIVE_P, DECISIVE_SECONDS = (
-    1e-10,
-    0.3,
-)  # where the columns' own test leaves no doubt, permutations only confirm it
+# Where the columns' own test leaves no doubt, permutations only confirm it.
+DECISIVE_P, DECISIVE_SECONDS = 1e-10, 0.3
 FEWEST_PERMUTATIONS, MOST_PERMUTATIONS = 19, 9999
 MAX_RESUMABLE_SETS = 10**13  # some days on one core, for 2000 rows
 MAX_SEARCH_BYTES = 16 << 30  # threads share one data set, whereas each worker of a run has its own

@@ -1,8 +1,8 @@
 """The permutation test of a whole search, which stops once its p-value cannot be small.
 
 It ends at the h-th permutation that does as well as the data, and if that is the L-th in all, p = h/L (Besag
-and Clifford, 1991). If fewer than h of all N do, say b, then p = (b + 1)/(N + 1). With no signal, P(p ≤ x) ≤
-x.
+and Clifford, 1991). If fewer than h of all N do, say b, then p = (b + 1)/(N + 1).
+With no signal, P(p ≤ x) ≤ x.
 """
 
 import math

@@ -278,9 +278,11 @@ def bound(score: Score, table: np.ndarray, cells: int, lanes: np.uint64, out: np
             store(out, part, _information_bound(score, table, cells, part))
     elif score.kind == POSTERIOR:
         store(out, 0, _likelihood_bound(score, table, cells))
-    else:
+    elif score.kind in (KL, SYMMETRIC_KL):
         for part in slices_of(lanes):
             store(out, part, _kl_bound(score, table, cells, part))
+    else:
+        raise ValueError("unknown kind of score")
 
 
 @inline
