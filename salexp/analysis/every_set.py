@@ -19,8 +19,9 @@ from salexp.decoders.compiled.exhaustive import (
     search_for,
     search_parts,
 )
-from salexp.decoders.compiled.judges import complete_score_for, margins_for, significance_for
+from salexp.decoders.compiled.judges import complete_score_for, significance_for
 from salexp.decoders.compiled.leaders import TIES, WINNERS, leaders_for
+from salexp.decoders.compiled.margins import margins_for
 from salexp.decoders.compiled.scores import Judge
 from salexp.decoders.exhaustive import ExhaustiveDecoder
 from salexp.tables.dataset import Dataset

@@ -20,8 +20,9 @@ from salexp.decoders.compiled.exhaustive import (
     search_for,
     search_parts,
 )
-from salexp.decoders.compiled.judges import margins_for, significance_for
+from salexp.decoders.compiled.judges import significance_for
 from salexp.decoders.compiled.leaders import leaders_for
+from salexp.decoders.compiled.margins import margins_for
 from salexp.decoders.compiled.stepwise import CHOSEN, FULL, STRATA, WIDTH, Selection, advance, condition
 from salexp.decoders.stepwise import Stepwise
 from salexp.decoders.ties import TIE

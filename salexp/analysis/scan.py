@@ -9,7 +9,8 @@ import numpy as np
 from salexp.analysis.packing import PackedData
 from salexp.analysis.support import Part, evidence_of
 from salexp.decoders.compiled.exhaustive import largest_alphabets, single_merits
-from salexp.decoders.compiled.judges import margins_for, significance_for
+from salexp.decoders.compiled.judges import significance_for
+from salexp.decoders.compiled.margins import margins_for
 from salexp.kernels.lanes import lane_array
 from salexp.tables.dataset import Dataset
 

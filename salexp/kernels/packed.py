@@ -262,9 +262,14 @@ def pick_slice(array: np.ndarray, row: int, part: int, lane: int) -> Lanes:
 
 
 @inline
+def span_of(lanes: np.uint64, width: int) -> range:
+    """The pieces of that `width` of a row, from its first of `lanes` to its last. There must be one."""
+    return range(lowest_lane(lanes) // width, highest_lane(lanes) // width + 1)
+
+
+@inline
 def slices_of(lanes: np.uint64) -> range:
-    """The slices of a row from its first of `lanes` to its last. The mask must not be empty."""
-    return range(lowest_lane(lanes) // SLICE, highest_lane(lanes) // SLICE + 1)
+    return span_of(lanes, SLICE)
 
 
 @inline

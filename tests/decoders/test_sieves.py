@@ -5,10 +5,13 @@ import math
 import numpy as np
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from scipy.stats import gamma
 
+from salexp.decoders.compiled.association import tail_bound
 from salexp.decoders.compiled.exhaustive import EVERY_PART, search_for, search_parts
-from salexp.decoders.compiled.judges import complete_score_for, margins_for, significance_for
+from salexp.decoders.compiled.judges import complete_score_for, significance_for
 from salexp.decoders.compiled.leaders import ALL_ABOVE_FLOOR, leaders_for
+from salexp.decoders.compiled.margins import margins_for
 from salexp.decoders.compiled.scores import bar_for, exact, information_score
 from salexp.decoders.compiled.sieves import DIVERGENCE_SIEVE, INFORMATION_SIEVE, add_cell
 from salexp.kernels.compiling import kernel
@@ -99,3 +102,46 @@ def test_the_sieve_of_a_test_hides_no_pair(seed, sizes):
     judge = significance_for(margins_for(2, 64, has_missing=False, builds_up=False), 1, sum(sizes))
     assert judge.sieve(sample).offset < math.inf
     check_floors(sample, 2, judge)
+
+
+@settings(max_examples=150)
+@given(
+    st.integers(0, 2**32),
+    SIZES,
+    st.integers(2, 3),
+    st.sampled_from([1, 2, 9, 40]),
+    st.sampled_from([0, 0.02, 0.4]),
+)
+def test_the_rough_bound_on_a_test_hides_no_set(seed, sizes, k, strata, rate):
+    rng = np.random.default_rng(seed)
+    alphabets = np.array([*rng.integers(2, 6, 2), 3, 3, 3])
+    rows = np.concatenate(two_classes(rng, sizes, alphabets))
+    # The strata depend on the class and on a column, each in some examples.
+    pulls = rng.choice([0, 0.3, 3], 2)
+    level = rng.random(len(rows)) + pulls[0] * rows[:, 2] + pulls[1] * (np.arange(len(rows)) < sizes[0])
+    stratum = np.unique((level / level.max() * strata).astype(int) % strata, return_inverse=True)[1]
+    np.copyto(rows, alphabets.astype(np.uint8), where=rng.random(rows.shape) < rate * rng.random(5))
+    sample, _ = pack(*np.split(rows, sizes[:1]), alphabets + (rate > 0), strata=stratum)
+    strata = int(stratum.max()) + 1
+    margins = margins_for(k, strata * 6**k, has_missing=rate > 0, builds_up=bool(rng.integers(3)))
+    judge = significance_for(margins, strata, len(rows), strata)
+    if strata > 2 and rng.integers(2):
+        judge.first_stratum[:4] = 0, 1, strata // 2 + 1, strata
+    check_floors(sample, k, judge)
+
+
+@kernel
+def tail_bounds(excess, variance, out):
+    for row in range(len(out) // LANES):
+        store(out, row, tail_bound(load(excess, row), load(variance, row)))
+
+
+def test_the_bound_on_a_tail_holds_and_is_close():
+    deviations = np.array([-1, 0, *np.geomspace(0.01, 30, 126)])
+    shape = np.repeat(np.geomspace(0.5, 1e5, 100), len(deviations)).astype(np.float32)
+    excess = (np.tile(deviations, 100) * np.sqrt(shape)).astype(np.float32)
+    bounds = np.empty_like(excess)
+    tail_bounds(excess, shape, bounds)
+    true = -gamma.logsf(excess.astype(float) + shape, shape.astype(float))
+    assert (bounds >= true).all()
+    assert (bounds - true)[(true > 8) & (true < 25)].max() < 1.5

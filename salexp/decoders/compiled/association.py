@@ -18,28 +18,32 @@ from salexp.kernels.lanes import (
     VECTOR,
     VECTORS_IN_ROW,
     Lanes,
+    float_bits,
     greater,
-    highest_lane,
     lane_array,
+    lesser,
     load,
     load_vector,
-    lowest_lane,
     repeat,
     repeat_vector,
     store,
     to_double,
+    to_float,
     to_single,
 )
+from salexp.kernels.packed import span_of
 
 # Past this many cells their covariances are left out, which can only lose power.
 MOST_COVARIED_CELLS = 64
 # Up to this many strata, of this many rows on average, an effect may also differ between them.
 MOST_STRATA_APART, FEWEST_ROWS_APART = 12, 10
+MOST_TESTS = 3
 # The rows of a result: these hold test 0, and the ones after them the other two.
-EXCESS, VARIANCE, RESULT_ROWS = 0, 3, 6
+EXCESS, VARIANCE, RESULT_ROWS = 0, MOST_TESTS, 2 * MOST_TESTS
 # -ln of the tail at x, of a gamma law of one degree of freedom or more, is at most this line in x.
 TAIL_SLOPE, TAIL_OFFSET = 1.01, 4.5
 _TINY = 1e-60
+_BITS_OF_ONE = 127 << 23
 # The vectors of scratch: for each stratum of a group, then the residuals and their covariances.
 _ROWS, _IN_P, _SPREAD, _SKEW, _PER_ROW, _PER_STRATUM = range(6)
 
@@ -75,16 +79,24 @@ def associate(
     Test 0 takes the groups that start at `first_stratum`. If `apart`, the next takes each stratum as a group.
     If there are several groups, the last takes them all as one: a common effect has few degrees of freedom.
     """
-    for part in range(lowest_lane(lanes) // VECTOR, highest_lane(lanes) // VECTOR + 1):
+    for part in span_of(lanes, VECTOR):
+        if not lanes >> np.uint64(part * VECTOR) & np.uint64(2**VECTOR - 1):
+            continue
         excess = variance = repeat_vector(0.0)
         group = first = 0
         while first < strata:
             group += 1
-            end = first_stratum[group] if test == 0 else group if test == 1 and apart else strata
+            end = group_end(first_stratum, strata, apart, test, group)
             more, spread = _associate_group(table[part * VECTOR :], cells, first, end, scratch)
             excess, variance, first = excess + more, variance + spread, end
         store(out, (EXCESS + test) * VECTORS_IN_ROW + part, excess)
         store(out, (VARIANCE + test) * VECTORS_IN_ROW + part, variance)
+
+
+@inline
+def group_end(first_stratum: np.ndarray, strata: int, apart: bool, test: int, groups: int) -> int:
+    """The strata in the first so many `groups` of a test."""
+    return first_stratum[groups] if test == 0 else groups if test == 1 and apart else strata
 
 
 @spliced
@@ -243,13 +255,27 @@ def charge(out: np.ndarray, test: int, degrees: int) -> None:
 
 
 @inline
+def tail_bound(excess: Lanes, variance: Lanes) -> Lanes:
+    """At least -ln of the tail, in float32. It grows with the excess, and falls with the variance.
+
+    It is Chernoff's exponent, with a Padé approximant below ln(1 + t), and the logarithm of Mills's ratio.
+    """
+    above = lesser(greater(excess, 0.0), 1e13)
+    t = above / greater(variance, 0.5)
+    exponent = above * (t * (t + 3.0) / (t * (t + 6.0) + 6.0))
+    # The bits of a float are up to 0.09 below its binary logarithm.
+    log_ratio = to_float(float_bits(above * t + 3.0) - _BITS_OF_ONE) * (math.log(2) / 2**24)
+    return exponent * 1.0001 + log_ratio + 1.31
+
+
+@inline
 def evidence_bound(out: np.ndarray, tests: int) -> Lanes:
-    """At least the `evidence` of each lane, from ln(1 + x) ≥ 2x/(2 + x)."""
-    most = repeat(0.0)
+    """At least the `evidence` of each lane."""
+    most = repeat(np.float32(0))
     for test in range(tests):
-        excess, variance = greater(load(out, EXCESS + test), 0.0), greater(load(out, VARIANCE + test), 0.5)
-        most = greater(most, excess * excess / (excess + 2.0 * variance))
-    return to_single(most * TAIL_SLOPE + TAIL_OFFSET)
+        excess, variance = to_single(load(out, EXCESS + test)), to_single(load(out, VARIANCE + test))
+        most = greater(most, tail_bound(excess, variance))
+    return greater(most - math.log(tests), 0.0)
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from salexp.decoders.compiled.leaders import Leaders, leaders_for, offer, reset
-from salexp.decoders.compiled.scores import Score, bound
+from salexp.decoders.compiled.scores import Score
 from salexp.decoders.compiled.singles import count_singles, lanes_from
 from salexp.decoders.compiled.strata import Strata, split, unsplit
 from salexp.kernels.compiling import inline
@@ -79,5 +79,6 @@ def _offer_columns(baseline: Baseline, sample: Packed, strata: Strata, chosen: n
         if lanes:
             count_singles(sample, strata, block, baseline.table, 0)
             cells = len(strata.first_word) // 2 * alphabet_of(sample, block)
-            bound(baseline.score, baseline.table, cells, lanes, baseline.leaders.bounds)
-            offer(baseline.leaders, baseline.score, sample, baseline.table, cells, chosen, block, lanes)
+            offer(
+                baseline.leaders, baseline.score, sample, baseline.table, cells, chosen, block, lanes, False
+            )

@@ -7,14 +7,14 @@ import numpy as np
 
 from salexp.decoders.compiled.leaders import WORST_PRIORITY, Leaders, offer, reset
 from salexp.decoders.compiled.pairs import Pairs, pairs_for
-from salexp.decoders.compiled.scores import Judge, Score, bar_for, information_score, merit, screen
+from salexp.decoders.compiled.scores import Judge, Score, bar_for, information_score, merit, no_bars, screen
 from salexp.decoders.compiled.sieves import MISSING_SIEVE, OPEN_SIEVE, Sieve
 from salexp.decoders.compiled.sifting import Sifting
 from salexp.decoders.compiled.singles import count_singles, lanes_from
 from salexp.decoders.compiled.strata import unsplit
 from salexp.decoders.compiled.walking import Walker, walk_parts, walker_for
 from salexp.kernels.calling import Shared, address_of, call, contents, share
-from salexp.kernels.compiling import inline, kernel, routine, step
+from salexp.kernels.compiling import kernel, routine, step
 from salexp.kernels.lanes import LANES
 from salexp.kernels.packed import Packed, alphabet_of
 
@@ -124,7 +124,7 @@ def single_merits(
     for block in range(len(sample.first_plane) - 1):
         count_singles(sample, unsplit(sample), block, table, 0)
         cells, first = len(sample.first_word) // 2 * alphabet_of(sample, block), sample.first_column[block]
-        screen(judge, sample, table, cells, prefix, block, lanes_from(sample, block, 0), bounds)
+        screen(judge, sample, table, cells, prefix, block, lanes_from(sample, block, 0), no_bars(), bounds)
         for lane in range(sample.first_column[block + 1] - first):
             out[first + lane] = merit(judge, table, cells, lane)
 
@@ -155,12 +155,13 @@ def walk(search: Search, sample: Packed, columns: int, first: int, end: int) -> 
 @routine
 def _offer_singles(shared: Shared[Search], data: Shared[Packed], first_block: int, end_block: int) -> None:
     search, sample = contents(shared), contents(data)
+    table = search.pairs.table
     for block in range(first_block, end_block):
         if search.halt[0]:
             break
-        count_singles(sample, unsplit(sample), block, search.pairs.table, 0)
-        cells = len(sample.first_word) // 2 * alphabet_of(sample, block)
-        _offer_block(search, sample, cells, block, lanes_from(sample, block, 0), True)
+        count_singles(sample, unsplit(sample), block, table, 0)
+        cells, lanes = len(sample.first_word) // 2 * alphabet_of(sample, block), lanes_from(sample, block, 0)
+        offer(search.leaders, search.score, sample, table, cells, search.prefix, block, lanes, False)
 
 
 @routine
@@ -172,15 +173,15 @@ def _offer_sifted(
     lanes: np.uint64,
     is_screened: bool,
 ) -> None:
-    search = contents(shared)
-    _offer_block(search, contents(sifting).sample, cells, block, lanes, not is_screened)
-
-
-@inline
-def _offer_block(
-    search: Search, sample: Packed, cells: int, block: int, lanes: np.uint64, screens: bool
-) -> None:
-    table, leaders = search.pairs.table, search.leaders
-    if screens:
-        screen(search.score, sample, table, cells, search.prefix, block, lanes, leaders.bounds)
-    offer(leaders, search.score, sample, table, cells, search.prefix, block, lanes)
+    search, sample = contents(shared), contents(sifting).sample
+    offer(
+        search.leaders,
+        search.score,
+        sample,
+        search.pairs.table,
+        cells,
+        search.prefix,
+        block,
+        lanes,
+        is_screened,
+    )

@@ -1,10 +1,4 @@
-"""Ranking sets within strata, each on the rows that are complete for it.
-
-Where values are missing, every column has one more symbol, the last, for them. Sets are then scored on
-different rows, and neither a score nor its rows times the score is a fair way to compare them. So a set's
-merit is built up column by column: what the last adds is taken on the rows complete for the whole set, and
-the merit of the others on the rows complete for them. The last is the one whose absence costs least.
-"""
+"""Ranking sets within strata, each on the rows that are complete for it."""
 
 import math
 from collections.abc import Sequence
@@ -14,58 +8,50 @@ import numpy as np
 
 from salexp.decoders.compiled.association import (
     EXCESS,
-    RESULT_ROWS,
-    VARIANCE,
+    MOST_TESTS,
     associate,
     association_scratch,
     charge,
     evidence,
     evidence_bound,
+    tail_bound,
     tests_apart,
+)
+from salexp.decoders.compiled.association_bounds import (
+    TableSlice,
+    bound_test,
+    bounds_scratch,
+    summarise_strata,
+)
+from salexp.decoders.compiled.margins import (
+    Margins,
+    address_to_evaluate,
+    margin,
+    note_shape,
+    note_targets,
+    subsets_needed,
 )
 from salexp.decoders.compiled.missing import Chains, bound_built_up, chains_for
 from salexp.decoders.compiled.scores import Score, bound, count_at, exact, x_log_x
 from salexp.decoders.compiled.sieves import OPEN_SIEVE, Sieve, evidence_sieve, missing_sieve
 from salexp.kernels.calling import Shared, address_of, call, contents, share
-from salexp.kernels.compiling import inline, method, routine, spliced, step
+from salexp.kernels.compiling import routine, spliced
 from salexp.kernels.lanes import (
     ALL_LANES,
     LANES,
     SLICES_IN_ROW,
-    highest_lane,
+    Lanes,
+    greater,
     lane_array,
+    lesser,
     load,
     load_slice,
-    lowest_lane,
     repeat_slice,
     store,
 )
-from salexp.kernels.packed import Packed, alphabet_of, slices_of
+from salexp.kernels.packed import Packed, slices_of, span_of
 
-# The rows of `Margins.values` past the results: scratch, and then the merit of each part of a set.
-_BUILT, _ADDED, _LEAD, _PARTS = range(RESULT_ROWS, RESULT_ROWS + 4)
-
-
-class Margins(NamedTuple):
-    """Scratch for the tables of parts of the sets in hand, with the columns as the bits of a mask."""
-
-    has_missing: bool  # the last symbol of every column stands for a missing value
-    builds_up: bool  # a merit is built up column by column
-    shape: np.ndarray  # the number of strata, the number of columns, and their alphabets
-    table: np.ndarray  # [stratum, cell, class, lane]
-    values: np.ndarray  # [row, lane]
-
-
-def margins_for(k: int, cells: int, has_missing: bool, builds_up: bool) -> Margins:
-    """For sets of up to k columns whose tables have up to that many cells, over all strata."""
-    builds_up = builds_up and has_missing
-    return Margins(
-        has_missing=has_missing,
-        builds_up=builds_up,
-        shape=np.zeros(k + 2, np.int64),
-        table=lane_array(2 * cells),
-        values=lane_array(_PARTS + (2**k if builds_up else 0), np.float64),
-    )
+_SLICES_A_SUBSET = MOST_TESTS * SLICES_IN_ROW
 
 
 class Significance(NamedTuple):
@@ -76,8 +62,11 @@ class Significance(NamedTuple):
     apart: bool  # each stratum is also tested apart
     widths: np.ndarray  # [block]: the symbols that a column is charged for at least; empty to charge none
     scratch: np.ndarray
+    rough_scratch: np.ndarray
+    added: np.ndarray  # [subset, test, lane]: at least what building on a part adds to a set's own excess
     associate: int  # the address of that kernel
     evaluate: int = 0  # and of this one
+    bound_roughly: int = 0  # and of this one, for sets of two columns or more
     ceiling: float = math.inf
 
     def sieve(self, sample: Packed) -> Sieve:
@@ -95,10 +84,17 @@ class Significance(NamedTuple):
         prefix: np.ndarray,
         block: int,
         lanes: np.uint64,
+        bars: Lanes,
         out: np.ndarray,
     ) -> None:
-        _note_shape(self.margins, sample, cells, prefix, block)
+        note_shape(self.margins, sample, cells, prefix, block)
         shared = share(self)
+        store(out, 0, math.inf)
+        if len(prefix):
+            call(self.bound_roughly, (shared, table, lanes, out))
+            lanes &= load(out, 0) >= bars
+            if not lanes:
+                return
         for test in range(_tests(self)):
             call(self.evaluate, (shared, table, test, lanes))
             if len(self.widths):
@@ -106,7 +102,7 @@ class Significance(NamedTuple):
                 for column in prefix:
                     size *= self.widths[sample.block_of[column]]
                 charge(self.margins.values, test, (size - 1) * (self.margins.shape[0] if test else 1))
-        store(out, 0, evidence_bound(self.margins.values, _tests(self)))
+        store(out, 0, lesser(evidence_bound(self.margins.values, _tests(self)), load(out, 0)))
 
     def merit(self, table: np.ndarray, cells: int, lane: int) -> float:
         return evidence(self.margins.values, _tests(self), lane)
@@ -133,7 +129,7 @@ def significance_for(
     margins: Margins, given: int, rows: int, most_strata: int = 1, widths: Sequence[int] = ()
 ) -> Significance:
     """For a sample whose `rows` are in `given` strata, as one group; splitting may make `most_strata`."""
-    first_stratum = np.zeros(most_strata + 2, np.int64)
+    k, first_stratum = len(margins.shape) - 2, np.zeros(most_strata + 2, np.int64)
     first_stratum[1] = given
     scratch = association_scratch(max(given, most_strata), len(margins.table) // LANES)
     judge = Significance(
@@ -142,11 +138,61 @@ def significance_for(
         apart=tests_apart(given, rows),
         widths=np.array(widths, np.int64),
         scratch=scratch,
+        rough_scratch=bounds_scratch(max(given, most_strata)),
+        added=lane_array(MOST_TESTS << (k if margins.builds_up else 0), np.float32),
         associate=address_of(
             associate, margins.table, 0, 0, first_stratum, False, 0, ALL_LANES, scratch, margins.values
         ),
     )
-    return judge._replace(evaluate=_address_to_evaluate(judge))
+    if k > 1:
+        judge = judge._replace(
+            bound_roughly=address_of(_bound_roughly, Shared(judge), margins.table, ALL_LANES, judge.added)
+        )
+    return judge._replace(evaluate=address_to_evaluate(judge))
+
+
+@spliced
+def _tests(judge: Significance) -> int:
+    return 1 + judge.apart + (judge.first_stratum[1] < judge.margins.shape[0])
+
+
+@routine
+def _bound_roughly(
+    shared: Shared[Significance], table: np.ndarray, lanes: np.uint64, out: np.ndarray
+) -> None:
+    """Write at least the evidence of those `lanes`.
+
+    Building up takes away a part's excess on the rows of the larger set, which is at least minus its mean.
+    """
+    judge = contents(shared)
+    margins, whole = judge.margins, (1 << judge.margins.shape[1]) - 1
+    for subset in subsets_needed(margins):
+        if subset == whole:
+            source, (targets, cells) = table, note_targets(margins, whole, whole)
+        else:
+            source, cells = margins.table, margin(margins, table, subset, subset, lanes)
+            targets = margins.targets[:cells]
+            targets[:] = 0
+        for part in slices_of(lanes):
+            own = TableSlice(
+                table=source, part=part, strata=margins.shape[0], targets=targets, scratch=judge.rough_scratch
+            )
+            summarise_strata(own)
+            most = repeat_slice(np.float32(0))
+            for test in range(_tests(judge)):
+                statistic, least_mean, groups = bound_test(own, judge.first_stratum, judge.apart, test)
+                excess, at = statistic - least_mean, test * SLICES_IN_ROW + part
+                if margins.builds_up:
+                    added = repeat_slice(np.float32(0))
+                    for column in range(margins.shape[1]):
+                        rest = subset & ~(1 << column)
+                        if rest < subset:
+                            added = greater(added, load_slice(judge.added, rest * _SLICES_A_SUBSET + at))
+                    excess += added
+                    store(judge.added, subset * _SLICES_A_SUBSET + at, excess + groups * (cells - 1) / 2)
+                if subset == whole:
+                    most = greater(most, tail_bound(excess, least_mean))
+            store(out, part, greater(most - math.log(_tests(judge)), 0.0))
 
 
 class CompleteScore(NamedTuple):
@@ -174,9 +220,10 @@ class CompleteScore(NamedTuple):
         prefix: np.ndarray,
         block: int,
         lanes: np.uint64,
+        bars: Lanes,
         out: np.ndarray,
     ) -> None:
-        _note_shape(self.margins, sample, cells, prefix, block)
+        note_shape(self.margins, sample, cells, prefix, block)
         if self.bound_built_up:
             call(self.bound_built_up, (self.chains, self.score, table, self.margins.shape[2:], lanes, out))
         elif self.bounded:
@@ -191,7 +238,7 @@ class CompleteScore(NamedTuple):
         return self.margins.values[EXCESS * LANES + lane]
 
     def measure(self, cells: int, test: int, lanes: np.uint64) -> None:
-        for lane in _span_of(lanes):
+        for lane in span_of(lanes, 1):
             self.margins.values[EXCESS * LANES + lane] = _mean_score(self, cells, lane)
 
 
@@ -205,106 +252,7 @@ def complete_score_for(margins: Margins, score: Score, bounded: bool, largest: l
     judge = CompleteScore(
         margins=margins, score=score, bounded=bounded, chains=chains, bound_built_up=address
     )
-    return judge._replace(evaluate=_address_to_evaluate(judge))
-
-
-def _address_to_evaluate(judge: Significance | CompleteScore) -> int:
-    return address_of(_evaluate, Shared(judge), judge.margins.table, 0, ALL_LANES)
-
-
-@inline
-def _span_of(lanes: np.uint64) -> range:
-    return range(lowest_lane(lanes), highest_lane(lanes) + 1)
-
-
-@method
-def measure(judge: Significance | CompleteScore, cells: int, test: int, lanes: np.uint64) -> None:
-    """Write the result for the table in `judge.margins`, which has that many cells in each stratum."""
-
-
-@spliced
-def _tests(judge: Significance) -> int:
-    return 1 + judge.apart + (judge.first_stratum[1] < judge.margins.shape[0])
-
-
-@spliced
-def _note_shape(margins: Margins, sample: Packed, cells: int, prefix: np.ndarray, block: int) -> None:
-    shape, size = margins.shape, alphabet_of(sample, block)
-    shape[1], shape[2 + len(prefix)] = len(prefix) + 1, size
-    for place in range(len(prefix)):
-        shape[2 + place] = alphabet_of(sample, sample.block_of[prefix[place]])
-        size *= shape[2 + place]
-    shape[0] = cells // size
-
-
-@routine
-def _evaluate(
-    shared: Shared[Significance | CompleteScore], table: np.ndarray, test: int, lanes: np.uint64
-) -> None:
-    """Write the result for the sets in those `lanes`, built up from those of their parts if need be."""
-    judge = contents(shared)
-    margins, values, excess = judge.margins, judge.margins.values, EXCESS + test
-    whole = (1 << margins.shape[1]) - 1
-    for subset in range(1 if margins.builds_up else whole, whole + 1):
-        measure(judge, _margin(margins, table, subset, subset, lanes), test, lanes)
-        if not margins.builds_up:
-            return
-        own, variance = load(values, excess), load(values, VARIANCE + test)
-        store(values, _BUILT, own)
-        store(values, _LEAD, -math.inf)
-        for column in range(margins.shape[1]):
-            part = subset & ~(1 << column)
-            if 0 < part < subset:
-                measure(judge, _margin(margins, table, part, subset, lanes), test, lanes)
-                store(values, _ADDED, own - load(values, excess))
-                _build_on(values, part, lanes)
-        store(values, _PARTS + subset, load(values, _BUILT))
-        store(values, excess, load(values, _BUILT))
-        store(values, VARIANCE + test, variance)
-
-
-@spliced
-def _build_on(values: np.ndarray, part: int, lanes: np.uint64) -> None:
-    """In the lanes where `part` is the best so far, a set's merit is the part's and what is added to it."""
-    for lane in _span_of(lanes):
-        before = values[(_PARTS + part) * LANES + lane]
-        if before > values[_LEAD * LANES + lane] and values[_BUILT * LANES + lane] < math.inf:
-            values[_LEAD * LANES + lane] = before
-            values[_BUILT * LANES + lane] = before + values[_ADDED * LANES + lane]
-
-
-@step
-def _margin(margins: Margins, table: np.ndarray, kept: int, complete: int, lanes: np.uint64) -> int:
-    """Sum `table` down to the columns `kept`, over the rows that have all of `complete`; return the cells."""
-    strata, alphabets = margins.shape[0], margins.shape[2 : 2 + margins.shape[1]]
-    cells = size = 1
-    for column in range(len(alphabets)):
-        size *= alphabets[column]
-        if kept >> column & 1:
-            cells *= alphabets[column] - margins.has_missing
-    for row in range(2 * strata * cells):
-        for part in slices_of(lanes):
-            store(margins.table, row * SLICES_IN_ROW + part, repeat_slice(np.uint32(0)))
-    for cell in range(size):
-        rest, target, stride = np.uint32(cell), np.int64(0), 1
-        for column in range(len(alphabets) - 1, -1, -1):
-            alphabet = np.uint32(alphabets[column])
-            rest, symbol = np.uint32(rest // alphabet), np.int64(rest % alphabet)
-            if margins.has_missing and complete >> column & 1 and symbol == alphabets[column] - 1:
-                break
-            if kept >> column & 1:
-                target += symbol * stride
-                stride *= alphabets[column] - margins.has_missing
-        else:
-            for stratum in range(strata):
-                # Single columns are counted as [symbol, stratum], and larger sets the other way round.
-                source = cell * strata + stratum if len(alphabets) == 1 else stratum * size + cell
-                for label in range(2):
-                    for part in slices_of(lanes):
-                        at = (2 * (stratum * cells + int(target)) + label) * SLICES_IN_ROW + part
-                        count = load_slice(table, (2 * source + label) * SLICES_IN_ROW + part)
-                        store(margins.table, at, load_slice(margins.table, at) + count)
-    return cells
+    return judge._replace(evaluate=address_to_evaluate(judge))
 
 
 @spliced

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salexp.decoders.compiled.scores import Judge, bar_for, merit
+from salexp.decoders.compiled.scores import Judge, bar_for, merit, screen
 from salexp.decoders.ties import TIE
 from salexp.kernels.compiling import inline
 from salexp.kernels.lanes import (
@@ -118,15 +118,19 @@ def offer(
     prefix: np.ndarray,
     block: int,
     lanes: np.uint64,
+    is_screened: bool,
 ) -> None:
     """Consider the sets made of `prefix` and the column in each of the `lanes` of `block`.
 
-    `leaders.bounds` must hold their bounds.
+    If it `is_screened`, `leaders.bounds` holds their bounds, which reach the bars.
     """
     which = board_of(leaders, sample, prefix, block)
-    lanes &= load(leaders.bounds, 0) >= pick(leaders.bars, 0, which)
-    if not lanes:
-        return
+    if not is_screened:
+        bars = pick(leaders.bars, 0, which)
+        screen(score, sample, table, cells, prefix, block, lanes, bars, leaders.bounds)
+        lanes &= load(leaders.bounds, 0) >= bars
+        if not lanes:
+            return
     prefix_hash = np.uint64(0)
     for column in prefix:
         prefix_hash = draw(prefix_hash, column + 1)

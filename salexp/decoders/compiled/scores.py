@@ -79,6 +79,7 @@ class Score(NamedTuple):
         prefix: np.ndarray,
         block: int,
         lanes: np.uint64,
+        bars: Lanes,
         out: np.ndarray,
     ) -> None:
         bound(self, table, cells, lanes, out)
@@ -96,9 +97,18 @@ def screen(
     prefix: np.ndarray,
     block: int,
     lanes: np.uint64,
+    bars: Lanes,
     out: np.ndarray,
 ) -> None:
-    """Write an upper bound on the merit of each set made of `prefix` and one of those `lanes` of `block`."""
+    """Write an upper bound on the merit of each set made of `prefix` and one of those `lanes` of `block`.
+
+    `merit` may then be asked for those whose bounds reach their `bars`.
+    """
+
+
+@inline
+def no_bars() -> Lanes:
+    return repeat(np.float32(-math.inf))
 
 
 @method
@@ -254,7 +264,7 @@ def with_margin(total: Lanes, terms: int, scale: float) -> Lanes:
 
 
 @inline
-def _reciprocal(x: Lanes) -> Lanes:
+def reciprocal(x: Lanes) -> Lanes:
     """From 1/x to 1.004/x, and huge but finite at 0: a guess from the bits and one Newton step.
 
     A division would be the slowest instruction of the whole search.
@@ -303,7 +313,7 @@ def information_term(score: Score, in_p: Lanes, in_q: Lanes) -> Lanes:
     """At least a cell's share of the rows times the information: the capped parabola of `_curve`."""
     odds, constant, linear, quadratic, cap = score.curve
     excess = in_p * odds - in_q
-    e = excess * _reciprocal(in_p + in_q)
+    e = excess * reciprocal(in_p + in_q)
     return excess * e * lesser((e * quadratic + linear) * e + constant, cap)
 
 

@@ -18,9 +18,10 @@ from salexp.decoders.compiled.exhaustive import (
     search_parts,
     singles_address,
 )
-from salexp.decoders.compiled.judges import margins_for, significance_for
+from salexp.decoders.compiled.judges import significance_for
 from salexp.decoders.compiled.leaders import leaders_for
-from salexp.decoders.compiled.scores import merit, screen
+from salexp.decoders.compiled.margins import margins_for
+from salexp.decoders.compiled.scores import merit, no_bars, screen
 from salexp.decoders.compiled.sieves import OPEN_SIEVE
 from salexp.decoders.compiled.singles import count_singles
 from salexp.decoders.compiled.strata import Strata, append_stratum, unsplit
@@ -173,6 +174,7 @@ def _prune(selection: Selection, sample: Packed, added: int) -> bool:
                     columns[:0],
                     block,
                     np.uint64(1) << np.uint64(lane),
+                    no_bars(),
                     search.leaders.bounds,
                 )
                 value = merit(search.score, table, cells, lane)
