@@ -70,7 +70,7 @@ class Kernel(Protocol):
     def halt(self) -> np.ndarray: ...
 
     def decode(
-        self, sample: "compiled.Packed", known: "compiled.Packed", keys: np.ndarray, chosen: np.ndarray
+        self, sample: "compiled.Packed", hint: "compiled.Hint", keys: np.ndarray, chosen: np.ndarray
     ) -> None: ...
 
 

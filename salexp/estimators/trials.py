@@ -7,7 +7,7 @@ from typing import cast
 import numpy as np
 
 from salexp.decoders.base import CompiledDecoder, Kernel, PythonDecoder
-from salexp.decoders.compiled.dispatch import decode, decode_sample
+from salexp.decoders.compiled.dispatch import Hint, decode, decode_sample
 from salexp.estimators.cell import Cell
 from salexp.estimators.costs import across_trials, needs_rows
 from salexp.estimators.plain import Errors
@@ -136,6 +136,7 @@ def _run_trials(
 ) -> int:
     """Write how many salient columns each trial missed, and others it chose; return the trials run."""
     together, k, errors = sampler.sample.across_trials, len(accepted), 0
+    hint = Hint(nodes=sampler.nodes, places=sampler.places)
     for trial in range(len(missed)):
         lane = trial % LANES
         if lane == 0:
@@ -143,7 +144,7 @@ def _run_trials(
             draw_nodes(sampler)
         if lane == 0 or not together:
             assemble(sampler, lane)
-            decode(decoder, sampler.sample, sampler.nodes, sampler.tie_keys[lane:], chosen)
+            decode(decoder, sampler.sample, hint, sampler.tie_keys[lane:], chosen)
             if decoder.halt[0]:
                 return trial
         decoded, size, found = chosen[lane if together else 0], 0, 0

@@ -167,7 +167,7 @@ def _row_pointer(
     return builder.gep(rows, [values[1]], inbounds=True)
 
 
-def _call_llvm(builder: ir.IRBuilder, name: str, result: ir.Type, *values: ir.Value) -> ir.Value:
+def call_llvm(builder: ir.IRBuilder, name: str, result: ir.Type, *values: ir.Value) -> ir.Value:
     kind = ir.FunctionType(result, [value.type for value in values])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
@@ -203,7 +203,7 @@ def _repeating(width: int) -> Callable[[Any], Lanes]:
 
 
 load, load_slice, load_vector = map(_loading, (LANES, SLICE, VECTOR))
-repeat, repeat_slice, repeat_vector = map(_repeating, (LANES, SLICE, VECTOR))
+repeat, repeat_slice, repeat_vector, repeat_eight = map(_repeating, (LANES, SLICE, VECTOR, 8))
 
 
 @intrinsic
@@ -218,7 +218,7 @@ def store(_: object, array: types.Array, row: types.Integer, lanes: LanesType | 
     return types.none(array, types.intp, lanes), emit
 
 
-def _pointer_to(
+def pointer_to(
     context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values, vector: ir.Type
 ) -> ir.Value:
     """To the vector that starts at any element of an array."""
@@ -234,7 +234,7 @@ def _loading_from(width: int) -> Callable[[np.ndarray, int], Lanes]:
             context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values
         ) -> ir.Value:
             vector = context.get_value_type(LanesType(array.dtype, width))
-            loaded = builder.load(_pointer_to(context, builder, signature, values, vector), align=1)
+            loaded = builder.load(pointer_to(context, builder, signature, values, vector), align=1)
             return builder.zext(loaded, context.get_value_type(signature.return_type))
 
         return LanesType(types.uint32, width)(array, types.intp), emit
@@ -242,7 +242,7 @@ def _loading_from(width: int) -> Callable[[np.ndarray, int], Lanes]:
     return intrinsic(load_from)
 
 
-row_from, vector_from, eight_from = map(_loading_from, (LANES, VECTOR, 8))
+row_from, vector_from, eight_from, four_from = map(_loading_from, (LANES, VECTOR, 8, 4))
 
 
 @intrinsic
@@ -250,7 +250,7 @@ def store_from(_: object, array: types.Array, start: types.Integer, lanes: Lanes
     """Write `lanes` to the elements from `start` on."""
 
     def emit(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values) -> ir.Value:
-        builder.store(values[2], _pointer_to(context, builder, signature, values, values[2].type), align=4)
+        builder.store(values[2], pointer_to(context, builder, signature, values, values[2].type), align=4)
 
     return types.none(array, types.intp, LanesType(array.dtype, lanes.width)), emit
 
@@ -263,7 +263,7 @@ def popcount(_: object, value: LanesType | types.Integer) -> _Intrinsic:
         name = (
             f"v{value.width}i{value.dtype.bitwidth}" if isinstance(value, LanesType) else f"i{value.bitwidth}"
         )
-        return _call_llvm(builder, f"llvm.ctpop.{name}", values[0].type, values[0])
+        return call_llvm(builder, f"llvm.ctpop.{name}", values[0].type, values[0])
 
     return value(value), emit
 
@@ -275,7 +275,7 @@ def popcount_bytes(_: object, lanes: LanesType) -> _Intrinsic:
 
     def emit(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values) -> ir.Value:
         as_bytes = builder.bitcast(values[0], ir.VectorType(ir.IntType(8), count))
-        counts = _call_llvm(builder, f"llvm.ctpop.v{count}i8", as_bytes.type, as_bytes)
+        counts = call_llvm(builder, f"llvm.ctpop.v{count}i8", as_bytes.type, as_bytes)
         return builder.bitcast(counts, values[0].type)
 
     return lanes(lanes), emit
@@ -307,7 +307,7 @@ def any_bit(_: object, lanes: LanesType) -> _Intrinsic:
 
     def emit(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values) -> ir.Value:
         word = values[0].type.element
-        merged = _call_llvm(builder, f"llvm.vector.reduce.or.v{lanes.width}i{word.width}", word, values[0])
+        merged = call_llvm(builder, f"llvm.vector.reduce.or.v{lanes.width}i{word.width}", word, values[0])
         return builder.icmp_unsigned("!=", merged, word(0))
 
     return types.boolean(lanes), emit

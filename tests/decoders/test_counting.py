@@ -1,15 +1,18 @@
 """Both ways of counting against matrix products, on each side of every boundary of blocks and counters."""
 
 import itertools
+import math
+from unittest import mock
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from salexp.decoders.compiled import pairs
 from salexp.decoders.compiled.exhaustive import EVERY_PART, search_for, search_parts
 from salexp.decoders.compiled.leaders import ALL_ABOVE_FLOOR, TIES, leaders_for
-from salexp.decoders.compiled.row_sums import BAND, NO_ROW_SUMS, band_rows, row_sums_for
+from salexp.decoders.compiled.row_sums import BAND, band_rows, row_sums_for
 from salexp.decoders.compiled.scores import information_score
 from salexp.decoders.compiled.strata import unsplit
 from salexp.decoders.compiled.walking import count_parts
@@ -17,9 +20,11 @@ from salexp.kernels.calling import call
 from salexp.kernels.compiling import kernel
 from salexp.kernels.lanes import LANES, lane_array
 from salexp.kernels.packed import pack
+from salexp.kernels.processor import HAS_BYTE_SHUFFLE
 from tests import oracle
 
 KEYS = np.zeros(1, np.uint64)
+WAYS = ["look-ups"] * HAS_BYTE_SHUFFLE + ["popcounts", "rows"]
 
 
 def genotypes(rng, rows, alphabets):
@@ -30,31 +35,35 @@ def genotypes(rng, rows, alphabets):
     twins = np.arange(7, len(alphabets), 7)
     twins = twins[alphabets[twins] == alphabets[twins - 1]]
     table[:, twins] = table[:, twins - 1]
+    # Constant columns fill the counters to the brim.
+    table[:, [2, -2]], table[:, [3, -3]] = 0, alphabets[[3, -3]] - 1
     return table
 
 
-def searched(sample, k, leaders, by_rows, parts=(0, EVERY_PART)):
-    """Whether any rows were added."""
-    search = search_for(sample, information_score(sample.n_p, sample.n_q), leaders, np.zeros(1, np.uint8))
-    if not by_rows:
-        search = search._replace(pairs=search.pairs._replace(row_sums=NO_ROW_SUMS))
+def searched(sample, k, leaders, way, parts=(0, EVERY_PART)):
+    """Whether any rows were added. Rows and look-ups are used wherever they can be."""
+    with mock.patch.object(pairs, "FEWEST_COLUMNS_LOOKED_UP", 0 if way == "look-ups" else math.inf):
+        search = search_for(sample, information_score(sample.n_p, sample.n_q), leaders, np.zeros(1, np.uint8))
+    assert bool(search.pairs.word_sums.spread) == (way == "look-ups")
+    word_sums = search.pairs.word_sums._replace(cycles=1e9 if way == "rows" else 0.0)
+    search = search._replace(pairs=search.pairs._replace(word_sums=word_sums))
     search_parts(search, sample, KEYS, *parts)
     return search.pairs.row_sums.places.any()
 
 
 def check(n_p, n_q, alphabets, k):
-    """The leaders, ties and number above the median, both ways. Returns whether rows were added."""
+    """The leaders, ties and number above the median, in each way. Returns whether rows were added."""
     rng = np.random.default_rng([n_p, n_q, len(alphabets), k])
     x, y = np.split(genotypes(rng, n_p + n_q, alphabets), [n_p])
     subsets, scores = oracle.every_information(x, y, k, int(alphabets.max()))
     score_of, ordered = dict(zip(subsets, scores, strict=True)), np.sort(scores)[::-1]
     sample, order = pack(x, y, alphabets)
     middle = len(ordered) // 2 + np.argmax(-np.diff(ordered[len(ordered) // 2 :][:50]))
-    for by_rows in (False, True):
+    for way in WAYS:
         leaders, counter = leaders_for(k, 30, TIES), leaders_for(k, 1, ALL_ABOVE_FLOOR)
         counter.floors[0] = ordered[middle : middle + 2].mean()
-        added_rows = searched(sample, k, leaders, by_rows)
-        searched(sample, k, counter, by_rows)
+        added_rows = searched(sample, k, leaders, way)
+        searched(sample, k, counter, way)
         found = [tuple(sorted(order[subset])) for subset in leaders.sets[0]]
         assert len(set(found)) == 30
         assert leaders.scores[0] == pytest.approx(ordered[:30], abs=1e-11)
@@ -77,7 +86,7 @@ def test_columns_around_a_band(d):
     assert added_rows or d < 255
 
 
-@pytest.mark.parametrize("n", [223, 224, 225, 895, 896, 897, 4095, 4096, 4097])
+@pytest.mark.parametrize("n", [447, 448, 449, 1791, 1792, 1793, 4095, 4096, 4097])
 def test_rows_around_a_run_of_words_and_the_table_of_logarithms(n):
     check(n, n + 32, np.full(260, 3), 2)
 
@@ -107,7 +116,7 @@ def test_the_parts_of_several_stripes_cover_every_pair_once(d):
     cuts, ties = [0, *np.sort(np.random.default_rng(d).choice(count_parts(sample, 2), 6))], 0
     for parts in itertools.pairwise([*cuts, count_parts(sample, 2)]):
         leaders = leaders_for(2, 1, TIES)
-        searched(sample, 2, leaders, True, parts)
+        searched(sample, 2, leaders, "rows", parts)
         ties += leaders.ties[0]
     assert ties == d * (d - 1) // 2
 
@@ -136,7 +145,14 @@ def test_lists_of_every_length_are_added_exactly(listed, omitted, lane):
         classes[-1][:, lane] = left
     sample, _ = pack(*classes, np.full(d, 3))
     out = lane_array(2 * BAND * 4)
-    add_rows_of(row_sums_for(2, sample.words, 4), sample, lane, 3, omitted, out)
+    add_rows_of(
+        row_sums_for(lane_array(2 * (sample.words + 1) * BAND), sample.words, 4),
+        sample,
+        lane,
+        3,
+        omitted,
+        out,
+    )
     counted = out.reshape(BAND, 2, 2, 2, LANES)  # [block, right symbol, class, left symbol, lane]
     for label, rows in enumerate(classes):
         for slot, symbol in enumerate(sorted({0, 1, 2} - {omitted})):

@@ -4,5 +4,6 @@ from . import leaders as leaders
 from . import scores as scores
 from . import stepwise as stepwise
 from . import tree as tree
+from .dispatch import Hint as Hint
 from .exhaustive import Packed as Packed
 from .scores import Score as Score

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from salexp.decoders.compiled.dispatch import Hint
 from salexp.decoders.compiled.leaders import Leaders, leaders_for, offer, reset
 from salexp.decoders.compiled.scores import Score
 from salexp.decoders.compiled.singles import count_singles, lanes_from
@@ -24,7 +25,7 @@ class Baseline(NamedTuple):
     table: np.ndarray  # scratch: [cell, class, lane]
     halt: np.ndarray  # another thread sets halt[0] to end the search early
 
-    def decode(self, sample: Packed, known: Packed, keys: np.ndarray, chosen: np.ndarray) -> None:
+    def decode(self, sample: Packed, hint: Hint, keys: np.ndarray, chosen: np.ndarray) -> None:
         leaders, strata = self.leaders, unsplit(sample)
         ranks, words = leaders.scores.shape[1], self.planes.shape[1] // LANES // sample.first_plane[-1]
         for block in range(len(self.taken)):

@@ -38,7 +38,7 @@ class Counted(NamedTuple):
     counts: np.ndarray  # [right plane, segment, left symbol, lane], where the planes form a ring
     omitted: int  # the left symbol that it lacks
     first_plane: int  # of the right block
-    ring: int  # the planes in the ring, a power of 2
+    ring: int  # the planes in the ring, a power of 2; or 0 if they do not wrap round
 
 
 @inline

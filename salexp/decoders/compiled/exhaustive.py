@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from salexp.decoders.compiled.leaders import WORST_PRIORITY, Leaders, offer, reset
+from salexp.decoders.compiled.dispatch import Hint
+from salexp.decoders.compiled.leaders import Leaders, move_leaders, offer, reset
 from salexp.decoders.compiled.pairs import Pairs, pairs_for
-from salexp.decoders.compiled.scores import Judge, Score, bar_for, information_score, merit, no_bars, screen
+from salexp.decoders.compiled.scores import Judge, Score, information_score, merit, no_bars, screen
 from salexp.decoders.compiled.sieves import MISSING_SIEVE, OPEN_SIEVE, Sieve
 from salexp.decoders.compiled.sifting import Sifting
 from salexp.decoders.compiled.singles import count_singles, lanes_from
@@ -31,32 +32,36 @@ class Search(NamedTuple):
     screened: bool  # it is, and it has a sieve
     leaders: Leaders  # the best sets so far
     prefix: np.ndarray  # all but the last column of the sets in hand
+    held: np.ndarray  # as in `Sifting`
     debt: np.ndarray  # as in `Sifting`
     pairs: Pairs  # with the table of the sets in hand
     walker: Walker
     halt: np.ndarray  # another thread sets halt[0] to end the search early
-    offer: int  # the address of the routine that offers single columns at k = 1, or else sifted sets
+    offer_singles: int  # the address of the routine for an empty prefix, or 0
+    offer: int  # and of that for sifted sets
 
-    def decode(self, sample: Packed, known: Packed, keys: np.ndarray, chosen: np.ndarray) -> None:
+    def decode(self, sample: Packed, hint: Hint, keys: np.ndarray, chosen: np.ndarray) -> None:
         leaders, k = self.leaders, chosen.shape[1]
         reset(leaders, sample, keys)
         if sample.across_trials:
-            # The best set scores at least as much as any that we know, so the screen can start there.
-            walk(self, known, k, 0, EVERY_PART)
-            for trial in range(LANES):
-                leaders.bars[trial] = bar_for(leaders.scores[trial, 0])
-                leaders.scores[trial, 0] = -math.inf
-                leaders.priorities[trial, 0] = leaders.last_priority[trial] = WORST_PRIORITY
+            # The hint leads from the start, so that few other sets pass the sieve.
+            for column in range(len(self.held)):
+                self.held[column] = 0
+            walk(self, hint.nodes, k, 0, EVERY_PART)
+            move_leaders(leaders, hint.places, self.held)
         walk(self, sample, len(sample.block_of), 0, EVERY_PART)
         for trial in range(LANES if sample.across_trials else 1):
             for i in range(k):
                 chosen[trial, i] = leaders.sets[trial, 0, i]
 
 
-def search_for(sample: Packed, score: Judge, leaders: Leaders, halt: np.ndarray, given: int = 0) -> Search:
+def search_for(
+    sample: Packed, score: Judge, leaders: Leaders, halt: np.ndarray, given: int = 0, narrows: bool = False
+) -> Search:
     """A search for sets of the size that `leaders` holds.
 
     `given` is the most strata of the samples to be searched, if they can have more than this one.
+    If it `narrows`, it can be run with an empty prefix too.
     """
     k = leaders.sets.shape[2]
     largest, given = largest_alphabets(sample, k), given or len(sample.first_word) // 2
@@ -65,40 +70,34 @@ def search_for(sample: Packed, score: Judge, leaders: Leaders, halt: np.ndarray,
     cells, with_leans = given * math.prod(largest), sieve.kind == MISSING_SIEVE
     sifting = Sifting(
         sample=sample,
-        pairs=pairs_for(sample, cells, strata if k > 1 else 0, with_leans=with_leans),
+        pairs=pairs_for(sample, cells, strata if k > 1 else 0, with_leans),
         sieve=sieve,
         score=score if isinstance(score, Score) else _ANY_SCORE,
         screened=isinstance(score, Score) and sieve != OPEN_SIEVE,
         leaders=leaders,
         prefix=np.zeros(k - 1, np.int64),
+        held=np.zeros(len(sample.block_of) if sample.across_trials else 0, np.uint64),
         debt=np.zeros(1, np.int64),
         halt=halt,
         offer=0,
-        search=0,
+        judge=0,
     )
-    search = Search(
+    shared = Shared(score), Shared(sifting)
+    return Search(
         score=score,
         sieve=sifting.sieve,
         plain_score=sifting.score,
         screened=sifting.screened,
         leaders=leaders,
         prefix=sifting.prefix,
+        held=sifting.held,
         debt=sifting.debt,
         pairs=sifting.pairs,
         walker=walker_for(sifting, k, strata),
         halt=halt,
-        offer=0,
+        offer_singles=address_of(_offer_singles, *shared, 0, 0) if k == 1 or narrows else 0,
+        offer=address_of(_offer_sifted, *shared, 0, 0, np.uint64(0), False) if k > 1 else 0,
     )
-    if k == 1:
-        return search._replace(offer=singles_address(search, sample))
-    return search._replace(
-        offer=address_of(_offer_sifted, Shared(search), Shared(sifting), 0, 0, np.uint64(0), False)
-    )
-
-
-def singles_address(search: Search, sample: Packed) -> int:
-    """The `offer` of a search with no prefix."""
-    return address_of(_offer_singles, Shared(search), Shared(sample), 0, 0)
 
 
 def largest_alphabets(sample: Packed, k: int) -> list[int]:
@@ -132,10 +131,6 @@ def single_merits(
 @step
 def walk(search: Search, sample: Packed, columns: int, first: int, end: int) -> None:
     """Offer the sets among the first `columns`, in the parts `first` to `end`."""
-    shared = share(search)
-    if len(search.prefix) == 0:
-        call(search.offer, (shared, share(sample), first, min(end, sample.block_of[columns - 1] + 1)))
-        return
     sifting = Sifting(
         sample=sample,
         pairs=search.pairs,
@@ -144,43 +139,45 @@ def walk(search: Search, sample: Packed, columns: int, first: int, end: int) -> 
         screened=search.screened,
         leaders=search.leaders,
         prefix=search.prefix,
+        held=search.held,
         debt=search.debt,
         halt=search.halt,
         offer=search.offer,
-        search=shared,
+        judge=share(search.score),
     )
-    walk_parts(search.walker, share(sifting), sample, columns, first, end)
+    shared = share(sifting)
+    if len(search.prefix):
+        walk_parts(search.walker, shared, sample, columns, first, end)
+    else:
+        call(search.offer_singles, (sifting.judge, shared, first, min(end, sample.block_of[columns - 1] + 1)))
 
 
 @routine
-def _offer_singles(shared: Shared[Search], data: Shared[Packed], first_block: int, end_block: int) -> None:
-    search, sample = contents(shared), contents(data)
-    table = search.pairs.table
+def _offer_singles(judge: Shared[Judge], shared: Shared[Sifting], first_block: int, end_block: int) -> None:
+    own = contents(shared)
+    sample, table = own.sample, own.pairs.table
     for block in range(first_block, end_block):
-        if search.halt[0]:
+        if own.halt[0]:
             break
         count_singles(sample, unsplit(sample), block, table, 0)
-        cells, lanes = len(sample.first_word) // 2 * alphabet_of(sample, block), lanes_from(sample, block, 0)
-        offer(search.leaders, search.score, sample, table, cells, search.prefix, block, lanes, False)
+        cells = len(sample.first_word) // 2 * alphabet_of(sample, block)
+        lanes = ~own.held[block] if sample.across_trials else lanes_from(sample, block, 0)
+        if lanes:
+            offer(own.leaders, contents(judge), sample, table, cells, own.prefix, block, lanes, False)
 
 
 @routine
 def _offer_sifted(
-    shared: Shared[Search],
-    sifting: Shared[Sifting],
-    cells: int,
-    block: int,
-    lanes: np.uint64,
-    is_screened: bool,
+    judge: Shared[Judge], shared: Shared[Sifting], cells: int, block: int, lanes: np.uint64, is_screened: bool
 ) -> None:
-    search, sample = contents(shared), contents(sifting).sample
+    own = contents(shared)
     offer(
-        search.leaders,
-        search.score,
-        sample,
-        search.pairs.table,
+        own.leaders,
+        contents(judge),
+        own.sample,
+        own.pairs.table,
         cells,
-        search.prefix,
+        own.prefix,
         block,
         lanes,
         is_screened,

@@ -109,6 +109,32 @@ def board_of(leaders: Leaders, sample: Packed, prefix: np.ndarray, block: int) -
 
 
 @inline
+def _hash_of(prefix: np.ndarray) -> np.uint64:
+    hashed = np.uint64(0)
+    for column in prefix:
+        hashed = draw(hashed, column + 1)
+    return hashed
+
+
+@inline
+def move_leaders(leaders: Leaders, places: np.ndarray, held: np.ndarray) -> None:
+    """Give each trial's leader the columns ``places[trial]``, and mark the trial in ``held[column]``."""
+    k = leaders.sets.shape[2]
+    for trial in range(LANES):
+        own, columns = places[trial], leaders.sets[trial, 0]
+        for node in range(k):
+            rank = 0
+            for other in range(k):
+                rank += own[other] < own[node]
+            columns[np.uint64(rank)] = own[node]
+            held[np.uint64(own[node])] |= np.uint64(1) << np.uint64(trial)
+        priority = draw(leaders.keys[trial] + _hash_of(columns[: k - 1]), columns[k - 1])
+        leaders.priorities[trial, 0] = priority
+        if leaders.last_priority[trial] != WORST_PRIORITY:
+            leaders.last_priority[trial] = priority
+
+
+@inline
 def offer(
     leaders: Leaders,
     score: Judge,
@@ -131,9 +157,7 @@ def offer(
         lanes &= load(leaders.bounds, 0) >= bars
         if not lanes:
             return
-    prefix_hash = np.uint64(0)
-    for column in prefix:
-        prefix_hash = draw(prefix_hash, column + 1)
+    prefix_hash = _hash_of(prefix)
     first = sample.first_column[block]
     if popcount(lanes) > _FEW_LANES:
         # Most likely ties at the ceiling, where a priority alone can rule a set out.

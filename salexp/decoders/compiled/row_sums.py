@@ -64,11 +64,11 @@ NO_ROW_SUMS = RowSums(
 )
 
 
-def row_sums_for(bands: int, words: int, lists: int) -> RowSums:
+def row_sums_for(turned: np.ndarray, words: int, lists: int) -> RowSums:
     """For up to that many `lists`, in strata of up to that many `words`."""
     strata = Strata(planes=lane_array(0), words=0, first_word=np.zeros(0, np.int64))
     return RowSums(
-        turned=lane_array(bands * (words + 1) * BAND),
+        turned=turned,
         places=np.zeros(words * WORD + (lists + 1) * TURN, np.uint32),
         first_place=np.zeros(lists + 1, np.int64),
         turn=address_of(turn, NO_ROW_SUMS.turned, strata, 0, 0),

@@ -12,15 +12,15 @@ import numpy as np
 
 from salexp.decoders.compiled.cells import visit_cells
 from salexp.decoders.compiled.leaders import Leaders, board_of
-from salexp.decoders.compiled.pairs import Left, Pairs, Tile, count_pairs, take_left
+from salexp.decoders.compiled.pairs import Lefts, Pairs, Run, Shape, Tile, count_run, counted_in, take_lefts
 from salexp.decoders.compiled.scores import Score, term_scale
 from salexp.decoders.compiled.sieves import INFORMATION_SIEVE, MISSING_SIEVE, NO_SIEVE, Sieve
 from salexp.decoders.compiled.singles import lanes_from
 from salexp.decoders.compiled.strata import Strata
 from salexp.kernels.calling import Shared, call, contents
 from salexp.kernels.compiling import inline, routine
-from salexp.kernels.lanes import SLICE, store
-from salexp.kernels.packed import Packed, alphabet_of, pick_slice, slices_of
+from salexp.kernels.lanes import ALL_LANES, SLICE, SLICES_IN_ROW, store
+from salexp.kernels.packed import EVERY_LANE, Packed, alphabet_of, lane_of, pick_slice, slices_of
 
 _UNROLLED_ALPHABETS = (2, 3, 4)
 _FEW_CELLS = 9
@@ -40,73 +40,89 @@ class Sifting(NamedTuple):
     screened: bool
     leaders: Leaders
     prefix: np.ndarray  # its last entry follows the left column
+    held: np.ndarray  # [column]: across trials, those whose hint holds it. Such a set leads already
     debt: np.ndarray  # [0]: of the sieve
     halt: np.ndarray
     offer: int  # the address of the routine that takes the sets that pass
-    search: int  # and of the search that it is handed
+    judge: int  # and of the judge that it is handed
 
 
-def sifter(sample: Packed, sieve: Sieve) -> Callable[..., None]:
-    """The routine for that sieve, and for the alphabet of the last block, which is the commonest."""
+def sifter(sample: Packed, sieve: Sieve, strata: int) -> Callable[..., None]:
+    """For that sieve, up to that many `strata`, and the last block's alphabet, which is the commonest."""
     alphabet = int(sample.first_plane[-1] - sample.first_plane[-2]) + 1
-    return _sifter(sieve.kind, alphabet if alphabet in _UNROLLED_ALPHABETS else 0)
+    alphabet *= alphabet in _UNROLLED_ALPHABETS
+    return _sifter(sieve.kind, int(sample.across_trials), alphabet, 2 * (strata == 1))
 
 
 @cache
-def _sifter(kind: int, alphabet: int) -> Callable[..., None]:
+def _sifter(sieve: int, across_trials: int, alphabet: int, known_segments: int) -> Callable[..., None]:
     @routine
     def sift(shared: Shared[Sifting], strata: Strata, tile: Tile, start: int, stop: int) -> None:
         own = contents(shared)
         sample, width = own.sample, alphabet_of(own.sample, tile.first_block)
-        for column in range(start, stop):
-            if own.halt[0]:
-                return
-            own.prefix[np.uint64(len(own.prefix) - 1)] = column
-            left = take_left(own.pairs, sample, strata, tile.by_rows, column)
-            if alphabet and left.alphabet == width == alphabet:
-                _sift_blocks(shared, own, strata, tile, left, kind, alphabet, alphabet)
-            else:
-                _sift_blocks(shared, own, strata, tile, left, kind, left.alphabet, width)
+        segments = known_segments or len(strata.first_word) - 1
+        while start < stop and not own.halt[0]:
+            lefts = take_lefts(own.pairs, sample, strata, tile, start, stop)
+            block, reached = max(tile.first_block, sample.block_of[np.uint64(start + 1)]), tile.first_plane
+            while block < tile.end_block:
+                run = count_run(own.pairs, sample, strata, tile, lefts, block, reached)
+                if alphabet and (across_trials or lefts.alphabet == width == alphabet):
+                    _sift_run(
+                        shared, own, lefts, run, sieve, Shape(across_trials, segments, alphabet, alphabet)
+                    )
+                else:
+                    _sift_run(
+                        shared, own, lefts, run, sieve, Shape(across_trials, segments, lefts.alphabet, width)
+                    )
+                block, reached = run.end_block, run.reached
+            start += lefts.columns
 
     return sift
 
 
 @inline
-def _sift_blocks(
-    shared: Shared[Sifting],
-    own: Sifting,
-    strata: Strata,
-    tile: Tile,
-    left: Left,
-    kind: int,
-    height: int,
-    width: int,
-) -> None:
-    sample, table, sieve, score, debt = own.sample, own.pairs.table, own.sieve, own.score, own.debt
-    cells, reached = len(strata.first_word) // 2 * height * width, tile.first_plane
+def _sift_run(shared: Shared[Sifting], own: Sifting, lefts: Lefts, run: Run, kind: int, shape: Shape) -> None:
+    sample, table, sieve, score, leaders = own.sample, own.pairs.table, own.sieve, own.score, own.leaders
+    cells, debt = (shape.segments >> 1) * shape.height * shape.width, own.debt[0]
     margin, offset = 1 + cells * _ROUNDING, sieve.offset + cells * sieve.per_cell
     scale, tight_scale = sieve.scale * margin, term_scale(score) * margin
-    for block in range(max(tile.first_block, sample.block_of[np.uint64(left.column + 1)]), tile.end_block):
-        lanes, plane = lanes_from(sample, block, left.column + 1), sample.first_plane[np.uint64(block)]
-        counted, reached = count_pairs(
-            own.pairs, strata, tile, left, block, plane, height, width, lanes, reached
-        )
-        tight = kind != MISSING_SIEVE and debt[0] >= _MOST_DEBT
-        if offset < math.inf:
-            board, passed = board_of(own.leaders, sample, own.prefix, block), np.uint64(0)
-            for part in slices_of(lanes):
-                if tight:
-                    bounds = visit_cells(counted, part, table, kind, sieve, score, True) * tight_scale
-                else:
-                    bounds = visit_cells(counted, part, table, kind, sieve, score, False) * scale + offset
-                store(own.leaders.bounds, part, bounds)
-                passed |= (bounds >= pick_slice(own.leaders.bars, 0, part, board)) << np.uint64(part * SLICE)
-            lanes &= passed
+    for member in range(lefts.columns):
+        column = own.prefix[np.uint64(len(own.prefix) - 1)] = lefts.first + member
+        next_block = sample.block_of[np.uint64(column + 1)]
+        first_lane = 0 if shape.across_trials or next_block < run.first_block else lane_of(sample, column + 1)
+        held = ALL_LANES
+        for earlier in own.prefix[: len(own.prefix) * shape.across_trials]:
+            held &= own.held[np.uint64(earlier)]
+        for block in range(max(run.first_block, next_block), run.end_block):
+            counted = counted_in(own.pairs, lefts, run, member, block, shape)
+            tight = kind != MISSING_SIEVE and debt >= _MOST_DEBT
+            parts, first_lane, lanes = range(first_lane // SLICE, SLICES_IN_ROW), 0, ALL_LANES
+            if offset < math.inf:
+                board = (
+                    EVERY_LANE
+                    if shape.across_trials
+                    else max(board_of(leaders, sample, own.prefix, block), 0)
+                )
+                lanes = np.uint64(0)
+                for part in parts:
+                    if tight:
+                        bounds = visit_cells(counted, part, table, kind, sieve, score, True) * tight_scale
+                    else:
+                        bounds = visit_cells(counted, part, table, kind, sieve, score, False) * scale + offset
+                    store(leaders.bounds, part, bounds)
+                    lanes |= (bounds >= pick_slice(leaders.bars, 0, part, board)) << np.uint64(part * SLICE)
+            if shape.across_trials:
+                lanes &= ~(held & own.held[np.uint64(block)])
+            if not (lanes or debt):
+                continue
+            if not shape.across_trials:
+                lanes &= lanes_from(sample, block, column + 1)
             if own.screened:
-                debt[0] = max(debt[0] + (-1 if tight else _PASSING_DEBT if lanes else -_STOPPING_CREDIT), 0)
-        if lanes:
-            for part in slices_of(lanes):
-                visit_cells(counted, part, table, NO_SIEVE, sieve, score, False)
-            # The information of a small table takes less time than its screen.
-            is_screened = tight or (own.screened and kind == INFORMATION_SIEVE and cells <= _FEW_CELLS)
-            call(own.offer, (own.search, shared, cells, block, lanes, is_screened))
+                debt = max(debt + (-1 if tight else _PASSING_DEBT if lanes else -_STOPPING_CREDIT), 0)
+            if lanes:
+                for part in slices_of(lanes):
+                    visit_cells(counted, part, table, NO_SIEVE, sieve, score, False)
+                # The information of a small table takes less time than its screen.
+                is_screened = tight or (own.screened and kind == INFORMATION_SIEVE and cells <= _FEW_CELLS)
+                call(own.offer, (own.judge, shared, cells, block, lanes, is_screened))
+    own.debt[0] = debt

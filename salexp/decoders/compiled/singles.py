@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from salexp.decoders.compiled.popcounts import count_both
 from salexp.decoders.compiled.strata import Strata
-from salexp.decoders.compiled.word_sums import count_bits
 from salexp.kernels.compiling import inline
 from salexp.kernels.lanes import ALL_LANES, LANES, load, popcount, store
-from salexp.kernels.packed import Packed, alphabet_of, lane_of
+from salexp.kernels.packed import EVERY_LANE, Packed, alphabet_of, lane_of
 
 
 @inline
@@ -53,7 +53,7 @@ def _count(planes: np.ndarray, start: int, end: int, counted: bool, table: np.nd
     if counted:
         store(table, row, load(planes, start))
     else:
-        count_bits(planes, start, end, table, row)
+        count_both(planes, start, EVERY_LANE, start, 1, end - start, table, row)
 
 
 @inline

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from salexp.decoders.compiled.dispatch import Hint
 from salexp.decoders.compiled.exhaustive import (
     EVERY_PART,
     Search,
     largest_alphabets,
     search_for,
     search_parts,
-    singles_address,
 )
 from salexp.decoders.compiled.judges import significance_for
 from salexp.decoders.compiled.leaders import leaders_for
@@ -49,11 +49,10 @@ class Selection(NamedTuple):
     first_word: np.ndarray  # [2, segment]: where the strata of each half start
     first_stratum: np.ndarray  # [2, group]: a group is the strata in one cell of the chosen columns
     halt: np.ndarray  # another thread sets halt[0] to end the search early
-    offer_singles: int  # what takes the place of `search.offer` for single columns
     search_parts: int  # the address of that kernel
     advance: int = 0  # and of this one
 
-    def decode(self, sample: Packed, known: Packed, keys: np.ndarray, chosen: np.ndarray) -> None:
+    def decode(self, sample: Packed, hint: Hint, keys: np.ndarray, chosen: np.ndarray) -> None:
         search, state = self.search, self.state
         state[WIDTH] = 0
         call(self.advance, (self, sample))
@@ -65,11 +64,13 @@ class Selection(NamedTuple):
                 screened=search.screened,
                 leaders=search.leaders,
                 prefix=search.prefix[: state[WIDTH] - 1],
+                held=search.held,
                 debt=search.debt,
                 pairs=search.pairs,
                 walker=search.walker,
                 halt=search.halt,
-                offer=self.offer_singles if state[WIDTH] == 1 else search.offer,
+                offer_singles=search.offer_singles,
+                offer=search.offer,
             )
             call(self.search_parts, (narrowed, conditioned(self, sample), keys, 0, EVERY_PART))
             call(self.advance, (self, sample))
@@ -86,7 +87,7 @@ def selection_for(
     cells = most_strata * math.prod(largest_alphabets(sample, 2))
     margins = margins_for(2, cells, has_missing, builds_up=False)
     judge = significance_for(margins, given, sample.n_p + sample.n_q, most_strata)
-    search = search_for(sample, judge, leaders_for(2), halt, most_strata)
+    search = search_for(sample, judge, leaders_for(2), halt, most_strata, narrows=True)
     selection = Selection(
         alpha=float(alpha),
         search=search,
@@ -96,7 +97,6 @@ def selection_for(
         first_word=np.zeros((2, 2 * most_strata + 3), np.int64),
         first_stratum=np.zeros((2, most_strata + 2), np.int64),
         halt=halt,
-        offer_singles=singles_address(search, sample),
         search_parts=address_of(search_parts, search, sample, search.leaders.keys, 0, 0),
     )
     return selection._replace(advance=address_of(advance, selection, sample))

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salexp.decoders.compiled.cells import visit_cells
+from salexp.decoders.compiled.cells import Counted, visit_cells
+from salexp.decoders.compiled.dispatch import Hint
 from salexp.decoders.compiled.leaders import beats
-from salexp.decoders.compiled.pairs import Pairs, Tile, count_pairs, pairs_for, take_left
+from salexp.decoders.compiled.popcounts import count_both
 from salexp.decoders.compiled.scores import (
     Score,
     bar_for,
@@ -27,7 +28,6 @@ from salexp.decoders.compiled.strata import unsplit
 from salexp.decoders.compiled.subtree import Subtrees, best_subtree, subtrees_for
 from salexp.kernels.compiling import inline, spliced
 from salexp.kernels.lanes import (
-    ALL_LANES,
     LANES,
     SLICES_IN_ROW,
     Lanes,
@@ -54,13 +54,15 @@ class Tree(NamedTuple):
     priorities: np.ndarray  # [column]: that edge's priority in a tie
     ends: np.ndarray  # [column]: the node at that edge's other end
     bars: np.ndarray  # [block, lane]: what the bound of a better edge must reach
-    pairs: Pairs  # each column's table, and that of the pairs in hand
+    singles: np.ndarray  # as in `Counted`
+    counts: np.ndarray  # as in `Counted`
+    table: np.ndarray  # [cell, class, lane]: of the pairs in hand
     value: np.ndarray  # value[0] is the weight of the last subtree chosen
     halt: np.ndarray  # another thread sets halt[0] to end the search early
 
-    def decode(self, sample: Packed, known: Packed, keys: np.ndarray, chosen: np.ndarray) -> None:
+    def decode(self, sample: Packed, hint: Hint, keys: np.ndarray, chosen: np.ndarray) -> None:
         for block in range(len(self.outside)):
-            count_singles(sample, unsplit(sample), block, self.pairs.singles, _own_row(sample, block))
+            count_singles(sample, unsplit(sample), block, self.singles, _own_row(sample, block))
         if _span(self, sample, keys[0]):
             _weigh(self, sample)
             self.value[0] = best_subtree(self.subtrees, draw(keys[0], -1), chosen[0])
@@ -71,6 +73,7 @@ class Tree(NamedTuple):
 def tree_for(sample: Packed, k: int, score: Score, halt: np.ndarray) -> Tree:
     """The decoder for one data set at a time: its lanes must be columns."""
     d, blocks = len(sample.block_of), len(sample.first_plane) - 1
+    cells = (np.diff(sample.first_plane).max() + 1) ** 2
     return Tree(
         score=score,
         subtrees=subtrees_for(d, k),
@@ -81,7 +84,9 @@ def tree_for(sample: Packed, k: int, score: Score, halt: np.ndarray) -> Tree:
         priorities=np.zeros(d, np.uint64),
         ends=np.zeros(d, np.int64),
         bars=lane_array(blocks, np.float32),
-        pairs=pairs_for(sample, (np.diff(sample.first_plane).max() + 1) ** 2, 1, by_rows=False),
+        singles=lane_array(2 * (sample.first_plane[-1] + blocks)),
+        counts=lane_array(2 * cells),
+        table=lane_array(2 * cells),
         value=np.zeros(1),
         halt=halt,
     )
@@ -135,16 +140,32 @@ def _own_row(sample: Packed, block: int) -> int:
 
 @spliced
 def _count_with(tree: Tree, sample: Packed, column: int, block: int) -> int:
-    """Fill `tree.pairs.table` for `column` with each column of `block`, and return its number of cells."""
-    strata, plane = unsplit(sample), sample.first_plane[block]
-    height, width = alphabet_of(sample, sample.block_of[column]), alphabet_of(sample, block)
-    tile = Tile(
-        first_block=block, end_block=block + 1, by_rows=False, first_plane=plane, end_plane=plane, ring=256
+    """Fill `tree.table` for `column` with each column of `block`, and return its number of cells."""
+    own, lane = sample.block_of[column], lane_of(sample, column)
+    height, width, row = alphabet_of(sample, own), alphabet_of(sample, block), 0
+    for right in range(sample.first_plane[block], sample.first_plane[block + 1]):
+        for label in range(2):
+            start, end = sample.first_word[label], sample.first_word[label + 1]
+            for left in range(sample.first_plane[own], sample.first_plane[own + 1]):
+                first, other = left * sample.words + start, right * sample.words + start
+                count_both(sample.planes, first, max(lane, 0), other, 1, end - start, tree.counts, row)
+                row += 1
+    counted = Counted(
+        segments=2,
+        height=height,
+        width=width,
+        singles=tree.singles,
+        leans=tree.bars,  # unread
+        left=_own_row(sample, own),
+        lane=lane,
+        right=_own_row(sample, block),
+        counts=tree.counts,
+        omitted=height - 1,
+        first_plane=0,
+        ring=0,
     )
-    left = take_left(tree.pairs, sample, strata, False, column)
-    counted, _ = count_pairs(tree.pairs, strata, tile, left, block, plane, height, width, ALL_LANES, 0)
     for part in range(SLICES_IN_ROW):
-        visit_cells(counted, part, tree.pairs.table, NO_SIEVE, OPEN_SIEVE, tree.score, False)
+        visit_cells(counted, part, tree.table, NO_SIEVE, OPEN_SIEVE, tree.score, False)
     return height * width
 
 
@@ -168,7 +189,7 @@ def _improve_edges(tree: Tree, sample: Packed, key: np.uint64, node: int, block:
 
 @inline
 def _information_bound(tree: Tree, sample: Packed, column: int, block: int) -> Lanes:
-    """At least I(P̂) + I(Q̂) for the pairs in `tree.pairs.table`: each is a divergence from independence."""
+    """At least I(P̂) + I(Q̂) for the pairs in `tree.table`: each is a divergence from independence."""
     own, smoothing = sample.block_of[column], tree.score.smoothing
     height, width = alphabet_of(sample, own), alphabet_of(sample, block)
     left_singles, right_singles = _own_row(sample, own), _own_row(sample, block)
@@ -178,14 +199,12 @@ def _information_bound(tree: Tree, sample: Packed, column: int, block: int) -> L
         per_row = 1 / ((sample.n_q if label else sample.n_p) + smoothing)
         total = repeat(np.float32(0))
         for left in range(height):
-            rows = to_float(
-                pick(tree.pairs.singles, left_singles + 2 * left + label, lane_of(sample, column))
-            )
+            rows = to_float(pick(tree.singles, left_singles + 2 * left + label, lane_of(sample, column)))
             share = (rows + smoothing / height) * per_row
             for right in range(width):
-                margin = to_float(load(tree.pairs.singles, right_singles + 2 * right + label))
+                margin = to_float(load(tree.singles, right_singles + 2 * right + label))
                 expected = share * (margin + smoothing / width)
-                seen = to_float(load(tree.pairs.table, 2 * (left * width + right) + label)) + pseudo
+                seen = to_float(load(tree.table, 2 * (left * width + right) + label)) + pseudo
                 total += divergence_bound(seen, expected)
         both += with_margin(total, height * width, per_row)
     return both
@@ -193,15 +212,15 @@ def _information_bound(tree: Tree, sample: Packed, column: int, block: int) -> L
 
 @inline
 def _information(tree: Tree, sample: Packed, column: int, block: int, lane: int) -> float:
-    """I(P̂) + I(Q̂) for one lane's pair in `tree.pairs.table`."""
+    """I(P̂) + I(Q̂) for one lane's pair in `tree.table`."""
     own, smoothing = sample.block_of[column], tree.score.smoothing
     height, width = alphabet_of(sample, own), alphabet_of(sample, block)
-    left = tree.pairs.singles[_own_row(sample, own) * LANES :]
-    right = tree.pairs.singles[_own_row(sample, block) * LANES :]
+    left = tree.singles[_own_row(sample, own) * LANES :]
+    right = tree.singles[_own_row(sample, block) * LANES :]
     total = 0.0
     for label in range(2):
         rows = (sample.n_q if label else sample.n_p) + smoothing
-        joint = _sum_x_log_x(tree.pairs.table, height * width, label, lane, smoothing)
+        joint = _sum_x_log_x(tree.table, height * width, label, lane, smoothing)
         apart = _sum_x_log_x(left, height, label, lane_of(sample, column), smoothing)
         apart += _sum_x_log_x(right, width, label, lane, smoothing)
         total += (joint - apart) / rows + log_count(rows)
@@ -224,9 +243,9 @@ def _weigh(tree: Tree, sample: Packed) -> None:
     for node in range(len(tree.columns)):
         column, parent = tree.columns[node], tree.subtrees.parents[node]
         block, lane = sample.block_of[column], lane_of(sample, column)
-        own = tree.pairs.singles[_own_row(sample, block) * LANES :]
+        own = tree.singles[_own_row(sample, block) * LANES :]
         nodes[node] = exact(tree.score, own, alphabet_of(sample, block), lane)
         if node:
             cells = _count_with(tree, sample, tree.columns[parent], block)
-            pair = exact(tree.score, tree.pairs.table, cells, lane)
+            pair = exact(tree.score, tree.table, cells, lane)
             edges[node] = pair if pair == math.inf else pair - nodes[node] - nodes[parent]

@@ -12,6 +12,7 @@ import numpy as np
 
 from salexp.decoders.compiled.cells import note_leans
 from salexp.decoders.compiled.pairs import Tile, last_tile, rows_are_quicker
+from salexp.decoders.compiled.panels import note_folds
 from salexp.decoders.compiled.sifting import Sifting, sifter
 from salexp.decoders.compiled.singles import count_singles, singles_row
 from salexp.decoders.compiled.strata import Strata, split, unsplit
@@ -20,7 +21,7 @@ from salexp.kernels.compiling import inline, routine, spliced
 from salexp.kernels.lanes import LANES, lane_array
 from salexp.kernels.packed import Packed, alphabet_of
 
-_STRIPE = 32  # blocks
+_STRIPE = 32  # blocks. Trials in lanes are never cut into parts, and take all as one
 
 
 class Walker(NamedTuple):
@@ -55,7 +56,7 @@ def walker_for(sifting: Sifting, k: int, strata: int) -> Walker:
     return walker._replace(
         walk_pairs=address_of(_walk_pairs, shared, whole, 0, 0, 0, 0, 0),
         walk_sets=address_of(_walk_sets, shared, walker, 0, 0, 0) if depth else 0,
-        sift=address_of(sifter(sample, sifting.sieve), shared, whole, tile, 0, 0),
+        sift=address_of(sifter(sample, sifting.sieve, strata), shared, whole, tile, 0, 0),
     )
 
 
@@ -73,10 +74,12 @@ def walk_parts(walker: Walker, shared: int, sample: Packed, columns: int, first:
     if walker.walk_sets:
         call(walker.walk_sets, (shared, walker, columns, first, end))
         return
-    for end_block in range(sample.block_of[columns - 1] + 1, 0, -_STRIPE):
+    blocks = sample.block_of[columns - 1] + 1
+    stripe = blocks if sample.across_trials else _STRIPE
+    for end_block in range(blocks, 0, -stripe):
         if first < end_block and end > 0:
             start, stop = sample.first_column[max(first, 0)], sample.first_column[min(end, end_block)]
-            first_block = max(end_block - _STRIPE, 0)
+            first_block = max(end_block - stripe, 0)
             call(
                 walker.walk_pairs, (shared, unsplit(sample), walker.sift, start, stop, first_block, end_block)
             )
@@ -130,13 +133,21 @@ def _walk_pairs(
         if block >= first_block or sample.first_column[block] < stop:
             row = singles_row(sample, strata, block)
             count_singles(sample, strata, block, singles, row)
+            note_folds(
+                strata,
+                sample.first_plane[block],
+                alphabet_of(sample, block) - 1,
+                singles,
+                row,
+                own.pairs.word_sums.folds,
+            )
             if len(own.pairs.leans):
                 note_leans(singles, row, alphabet_of(sample, block), own.sieve.odds, own.pairs.leans)
     by_rows = sums.turn != 0 and rows_are_quicker(
-        singles, sample, strata, start, stop, first_block, end_block
+        own.pairs, sample, strata, start, stop, first_block, end_block
     )
     while first_block < end_block and not own.halt[0]:
-        tile = last_tile(sums, sample, strata, first_block, end_block, by_rows)
+        tile = last_tile(own.pairs, sample, strata, first_block, end_block, by_rows)
         call(sift, (shared, strata, tile, start, min(stop, sample.first_column[end_block] - 1)))
         end_block = tile.first_block
 

@@ -1,138 +1,159 @@
-"""Counting pairs by the popcounts of their words, which suits few columns, short strata and trials."""
+"""Counting the folded words of a panel by their popcounts."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from salexp.decoders.compiled.strata import Strata
-from salexp.kernels.bit_slices import Pair, add_pair, add_pairs, paired
-from salexp.kernels.compiling import inline
-from salexp.kernels.lanes import (
-    ALL_LANES,
-    SLICES_IN_ROW,
-    Lanes,
-    load,
-    load_slice,
-    popcount,
-    popcount_bytes,
-    repeat,
-    repeat_slice,
-    store,
+from salexp.decoders.compiled.panels import COUNT, OVERLAP, WORDS, Panel, WordSums
+from salexp.decoders.compiled.popcounts import (
+    ONE_LANE,
+    Terms,
+    Words,
+    count_in_bytes,
+    folded,
+    word_of,
 )
-from salexp.kernels.packed import EVERY_LANE, pick, pick_slice, slices_of
+from salexp.decoders.compiled.strata import Strata
+from salexp.kernels.compiling import inline, routine
+from salexp.kernels.lanes import LANES, VECTOR, Lanes, popcount, popcount_bytes
 from salexp.kernels.processor import HAS_VECTOR_POPCOUNT
+from salexp.kernels.registers import VECTORS, WIDE, repeat_wide, scatter
 
-_RUN = 28  # words whose bits can be counted in bytes
-
-
-class _Words(NamedTuple):
-    """One segment of a left and a right plane."""
-
-    planes: np.ndarray
-    left: int  # the row of its first word
-    lane: int  # of the left column
-    right: int  # the row of its first word
-    length: int
+LEFTS_AT_ONCE = 4 if HAS_VECTOR_POPCOUNT else 1  # planes
 
 
-@inline
-def add_words(
-    strata: Strata,
-    left: int,
-    lefts: int,
-    lane: int,
-    right: int,
-    rights: int,
-    lanes: np.uint64,
-    out: np.ndarray,
-) -> None:
-    """Write ``out[right plane, segment, left plane, lane]``: the rows that lie in both planes.
+class _Right(NamedTuple):
+    """What each left plane is counted with at once: lanes of one plane or, across trials, of several."""
 
-    There are `lefts` planes from `left` on, and `rights` from `right` on.
-    """
-    segments, words = len(strata.first_word) - 1, strata.words
-    # With a vector popcount, loading is the slowest step, so planes go two at a time where they can.
-    right_step = 2 if HAS_VECTOR_POPCOUNT and not rights & 1 else 1
-    left_step = right_step if not lefts & 1 else 1
-    for segment in range(segments):
-        start, end = strata.first_word[np.uint64(segment)], strata.first_word[np.uint64(segment + 1)]
-        for i in range(0, lefts, left_step):
-            for j in range(0, rights, right_step):
-                own = _Words(
-                    strata.planes, (left + i) * words + start, lane, (right + j) * words + start, end - start
+    words: Words
+    cover: Words
+    counts: Words
+    left_stride: int  # as in `Words`
+    first_word: int  # what is added to the place of the left words
+    first_fold: int  # and to that of their overlap
+    length: int  # in words
+
+
+@cache
+def adder(across_trials: int) -> Callable[..., None]:
+    """The routine for trials in lanes, or for one data set."""
+
+    @routine
+    def add_words(strata: Strata, sums: WordSums, panel: Panel, out: np.ndarray) -> None:
+        """Write ``out[left column, right plane, segment, left plane, lane]``: the rows in both planes."""
+        segments = len(strata.first_word) - 1
+        # The elements from one plane to the next.
+        words, folds, counts = strata.words * LANES, 2 * segments * LANES, segments * panel.lefts * LANES
+        lefts = _note_places(sums.places, panel, across_trials, words, folds, counts)
+        for segment in range(segments):
+            start, end = strata.first_word[np.uint64(segment)], strata.first_word[np.uint64(segment + 1)]
+            for right in range(0, panel.rights, VECTORS if across_trials else 1):
+                plane, last = (
+                    panel.first_right + right,
+                    panel.rights - 1 - right if across_trials else VECTORS,
                 )
-                row = (j * segments + segment) * lefts + i
-                if not HAS_VECTOR_POPCOUNT:
-                    _count_in_bytes(own, lanes, out, row)
-                elif left_step == 2:
-                    _count_in_lanes(own, words, 2, 2, out, row, segments * lefts)
-                elif right_step == 2:
-                    _count_in_lanes(own, words, 1, 2, out, row, segments * lefts)
-                else:
-                    _count_in_lanes(own, words, 1, 1, out, row, 0)
+                # Across trials a left plane is wanted only with later ones.
+                wanted = min(lefts, plane + VECTORS - 1 - panel.first_left) if across_trials else lefts
+                first_lane = panel.first_lane & -WIDE if right < panel.width else 0
+                for left in range(0, wanted, LEFTS_AT_ONCE):
+                    for lane in range(first_lane, LANES, VECTOR if across_trials else WIDE):
+                        word, fold, own_lane = (
+                            start * LANES,
+                            2 * segment * LANES,
+                            lane if across_trials else 0,
+                        )
+                        count = right * counts + segment * panel.lefts * LANES + lane
+                        own = _Right(
+                            words=Words(
+                                plane * words + word + lane, words if across_trials else VECTOR, last
+                            ),
+                            cover=Words(
+                                plane * folds + fold + LANES + lane, folds if across_trials else VECTOR, last
+                            ),
+                            counts=Words(count, counts if across_trials else VECTOR, last),
+                            left_stride=0 if across_trials else ONE_LANE,
+                            first_word=word + own_lane,
+                            first_fold=fold + own_lane,
+                            length=end - start,
+                        )
+                        if HAS_VECTOR_POPCOUNT:
+                            _count_four(strata.planes, sums, left, own, out)
+                        else:
+                            _count_one(strata.planes, sums, left, own, out)
+
+    return add_words
 
 
 @inline
-def count_bits(planes: np.ndarray, start: int, end: int, out: np.ndarray, row: int) -> None:
-    """Write the bits of those words to that row."""
-    own = _Words(planes=planes, left=start, lane=int(EVERY_LANE), right=start, length=end - start)
-    if HAS_VECTOR_POPCOUNT:
-        _count_in_lanes(own, 0, 1, 1, out, row, 0)
-    else:
-        _count_in_bytes(own, ALL_LANES, out, row)
+def _note_places(
+    places: np.ndarray, panel: Panel, across_trials: int, words: int, folds: int, counts: int
+) -> int:
+    """Return the left planes. The last is repeated, to fill up those that are counted at once."""
+    lefts = panel.columns * panel.lefts
+    column = slot = 0
+    for left in range(lefts + LEFTS_AT_ONCE - 1):
+        plane = panel.first_left + slot + (column * panel.lefts if across_trials else 0)
+        lane = 0 if across_trials else panel.lane + column
+        places[np.uint64(left), WORDS] = plane * words + lane
+        places[np.uint64(left), OVERLAP] = plane * folds + lane
+        places[np.uint64(left), COUNT] = column * panel.rights * counts + slot * LANES
+        if left + 1 < lefts:
+            column, slot = (column, slot + 1) if slot + 1 < panel.lefts else (column + 1, 0)
+    return lefts
 
 
 @inline
-def _count_in_lanes(
-    own: _Words, words: int, lefts: int, rights: int, out: np.ndarray, row: int, stride: int
-) -> None:
-    """For one or two planes on each side. The compiler drops the counts that are not written."""
-    a = b = c = d = repeat(np.uint32(0))
-    for word in range(own.length):
-        left, next_left = (
-            pick(own.planes, own.left + word, own.lane),
-            pick(own.planes, own.left + words + word, own.lane),
-        )
-        right, next_right = load(own.planes, own.right + word), load(own.planes, own.right + words + word)
-        a, b = a + popcount(left & right), b + popcount(left & next_right)
-        c, d = c + popcount(next_left & right), d + popcount(next_left & next_right)
-    store(out, row, a)
-    if rights == 2:
-        store(out, row + stride, b)
-    if lefts == 2:
-        store(out, row + 1, c)
-        store(out, row + stride + 1, d)
+def _left_words(sums: WordSums, left: int, right: _Right) -> Words:
+    return Words(sums.places[np.uint64(left), WORDS] + right.first_word, right.left_stride, 0)
 
 
 @inline
-def _count_in_bytes(own: _Words, lanes: np.uint64, out: np.ndarray, row: int) -> None:
-    """Without a vector popcount, bits are looked up a byte at a time, so 7 words are first added to 3."""
-    for part in slices_of(lanes):
-        total, word = repeat_slice(np.uint32(0)), 0
-        while word < own.length:
-            stop, counts = min(word + _RUN, own.length), repeat_slice(np.uint32(0))
-            while word + 7 <= stop:
-                ones, carries = add_pairs(
-                    _both(own, word, part), _two(own, word + 1, part), _two(own, word + 3, part)
-                )
-                ones, carry = add_pair(ones, _two(own, word + 5, part))
-                twos, fours = add_pair(carry, carries)
-                high = popcount_bytes(fours)
-                high += high + popcount_bytes(twos)
-                counts, word = counts + high + high + popcount_bytes(ones), word + 7
-            for single in range(word, stop):
-                counts += popcount_bytes(_both(own, single, part))
-            pairs = (counts & 0x00FF00FF) + (counts >> 8 & 0x00FF00FF)
-            total, word = total + (pairs & 0xFFFF) + (pairs >> 16), stop
-        store(out, row * SLICES_IN_ROW + part, total)
+def _odd_word(planes: np.ndarray, left: Words, right: _Right) -> Lanes:
+    """The last, folded with a word of zeros."""
+    return (word_of(planes, left, right.length - 1) ^ 0xFFFFFFFF) & word_of(
+        planes, right.words, right.length - 1
+    )
 
 
 @inline
-def _two(own: _Words, word: int, part: int) -> Pair:
-    return paired(_both(own, word, part), _both(own, word + 1, part))
+def _write(sums: WordSums, left: int, right: _Right, cover: Lanes, bits: Lanes, out: np.ndarray) -> None:
+    overlap = Words(sums.places[np.uint64(left), OVERLAP] + right.first_fold, right.left_stride, 0)
+    start, stride, last = right.counts
+    scatter(
+        out,
+        start + sums.places[np.uint64(left), COUNT],
+        stride,
+        last,
+        word_of(sums.folds, overlap, 0) + cover - bits,
+    )
 
 
 @inline
-def _both(own: _Words, word: int, part: int) -> Lanes:
-    right = load_slice(own.planes, (own.right + word) * SLICES_IN_ROW + part)
-    return pick_slice(own.planes, own.left + word, part, own.lane) & right
+def _count_one(planes: np.ndarray, sums: WordSums, left: int, right: _Right, out: np.ndarray) -> None:
+    words = _left_words(sums, left, right)
+    odd = popcount_bytes(_odd_word(planes, words, right)) if right.length & 1 else repeat_wide(np.uint32(0))
+    terms = Terms(planes=planes, left=words, right=right.words, step=2, is_folded=True)
+    bits = count_in_bytes(terms, right.length >> 1, odd)
+    _write(sums, left, right, word_of(sums.folds, right.cover, 0), bits, out)
+
+
+@inline
+def _count_four(planes: np.ndarray, sums: WordSums, left: int, right: _Right, out: np.ndarray) -> None:
+    a, b = _left_words(sums, left, right), _left_words(sums, left + 1, right)
+    c, d = _left_words(sums, left + 2, right), _left_words(sums, left + 3, right)
+    in_a = in_b = in_c = in_d = repeat_wide(np.uint32(0))
+    if right.length & 1:
+        in_a, in_b = popcount(_odd_word(planes, a, right)), popcount(_odd_word(planes, b, right))
+        in_c, in_d = popcount(_odd_word(planes, c, right)), popcount(_odd_word(planes, d, right))
+    for fold in range(right.length >> 1):
+        in_a += popcount(folded(planes, a, right.words, 2 * fold))
+        in_b += popcount(folded(planes, b, right.words, 2 * fold))
+        in_c += popcount(folded(planes, c, right.words, 2 * fold))
+        in_d += popcount(folded(planes, d, right.words, 2 * fold))
+    cover = word_of(sums.folds, right.cover, 0)
+    _write(sums, left, right, cover, in_a, out)
+    _write(sums, left + 1, right, cover, in_b, out)
+    _write(sums, left + 2, right, cover, in_c, out)
+    _write(sums, left + 3, right, cover, in_d, out)
