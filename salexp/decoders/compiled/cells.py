@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salexp.decoders.compiled.scores import Score, information_term, kl_term
 from salexp.decoders.compiled.sieves import DIVERGENCE_SIEVE, MISSING_SIEVE, NO_SIEVE, Sieve, add_cell
 from salexp.kernels.compiling import inline
 from salexp.kernels.lanes import (
@@ -42,12 +41,10 @@ class Counted(NamedTuple):
 
 
 @inline
-def visit_cells(
-    own: Counted, part: int, table: np.ndarray, kind: int, sieve: Sieve, score: Score, tight: bool
-) -> Lanes:
+def visit_cells(own: Counted, part: int, table: np.ndarray, kind: int, sieve: Sieve) -> Lanes:
     """For one slice, sum the terms of a sieve of that `kind`, or with NO_SIEVE write `table`.
 
-    If `tight`, sum those of the screen of `score` instead. Cells run [stratum, left symbol, right symbol].
+    Cells run [stratum, left symbol, right symbol].
     """
     segments, height, width = own.segments, own.height, own.width
     total = told_left = told_right = repeat_slice(np.float32(0))
@@ -68,10 +65,6 @@ def visit_cells(
                     at = 2 * ((stratum * height + left) * width + right)
                     store(table, at * SLICES_IN_ROW + part, in_p)
                     store(table, (at + 1) * SLICES_IN_ROW + part, in_q)
-                elif tight and kind == DIVERGENCE_SIEVE:
-                    total += kl_term(score, pseudo, to_float(in_p), to_float(in_q))
-                elif tight:
-                    total += information_term(score, to_float(in_p), to_float(in_q))
                 elif kind != MISSING_SIEVE or left < height - 1:
                     p, q = to_float(in_p), to_float(in_q)
                     total = add_cell(total, sieve, kind, pseudo, p, q)

@@ -9,7 +9,7 @@ from salexp.decoders.compiled.dispatch import Hint
 from salexp.decoders.compiled.leaders import Leaders, move_leaders, offer, reset
 from salexp.decoders.compiled.pairs import Pairs, pairs_for
 from salexp.decoders.compiled.scores import Judge, Score, information_score, merit, no_bars, screen
-from salexp.decoders.compiled.sieves import MISSING_SIEVE, OPEN_SIEVE, Sieve
+from salexp.decoders.compiled.sieves import MISSING_SIEVE, Sieve
 from salexp.decoders.compiled.sifting import Sifting
 from salexp.decoders.compiled.singles import count_singles, lanes_from
 from salexp.decoders.compiled.strata import unsplit
@@ -29,7 +29,7 @@ class Search(NamedTuple):
     score: Any  # the Judge that ranks the sets
     sieve: Sieve  # the judge's
     plain_score: Score  # the judge, if that is a Score, and otherwise any
-    screened: bool  # it is, and it has a sieve
+    screened: bool  # it is
     leaders: Leaders  # the best sets so far
     prefix: np.ndarray  # all but the last column of the sets in hand
     held: np.ndarray  # as in `Sifting`
@@ -73,7 +73,7 @@ def search_for(
         pairs=pairs_for(sample, cells, strata if k > 1 else 0, with_leans),
         sieve=sieve,
         score=score if isinstance(score, Score) else _ANY_SCORE,
-        screened=isinstance(score, Score) and sieve != OPEN_SIEVE,
+        screened=isinstance(score, Score),
         leaders=leaders,
         prefix=np.zeros(k - 1, np.int64),
         held=np.zeros(len(sample.block_of) if sample.across_trials else 0, np.uint64),
@@ -96,7 +96,7 @@ def search_for(
         walker=walker_for(sifting, k, strata),
         halt=halt,
         offer_singles=address_of(_offer_singles, *shared, 0, 0) if k == 1 or narrows else 0,
-        offer=address_of(_offer_sifted, *shared, 0, 0, np.uint64(0), False) if k > 1 else 0,
+        offer=address_of(_offer_sifted, *shared, 0, 0, np.uint64(0)) if k > 1 else 0,
     )
 
 
@@ -168,7 +168,7 @@ def _offer_singles(judge: Shared[Judge], shared: Shared[Sifting], first_block: i
 
 @routine
 def _offer_sifted(
-    judge: Shared[Judge], shared: Shared[Sifting], cells: int, block: int, lanes: np.uint64, is_screened: bool
+    judge: Shared[Judge], shared: Shared[Sifting], cells: int, block: int, lanes: np.uint64
 ) -> None:
     own = contents(shared)
     offer(
@@ -180,5 +180,5 @@ def _offer_sifted(
         own.prefix,
         block,
         lanes,
-        is_screened,
+        own.screened,
     )

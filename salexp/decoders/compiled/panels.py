@@ -16,6 +16,7 @@ from salexp.kernels.lanes import load, store
 from salexp.kernels.packed import EVERY_LANE
 
 WORDS, OVERLAP, COUNT = range(3)  # of `WordSums.places`
+FEWEST_WORDS_FOLDED = 8  # in a segment, for popcounts
 MOST_LEFTS = 8  # planes in a panel, unless one column has more
 
 
@@ -49,13 +50,15 @@ class WordSums(NamedTuple):
 
 @inline
 def note_folds(
-    strata: Strata, first_plane: int, planes: int, singles: np.ndarray, row: int, folds: np.ndarray
+    strata: Strata, first_plane: int, planes: int, singles: np.ndarray, row: int, sums: WordSums
 ) -> None:
     """For the planes of one block, whose own table starts at that `row` of `singles`."""
-    segments = len(strata.first_word) - 1
+    segments, folds = len(strata.first_word) - 1, sums.folds
     for symbol in range(planes):
         for segment in range(segments):
             start, end = strata.first_word[np.uint64(segment)], strata.first_word[np.uint64(segment + 1)]
+            if end - start < FEWEST_WORDS_FOLDED and not sums.spread:
+                continue
             first = (first_plane + symbol) * strata.words + start
             at = 2 * ((first_plane + symbol) * segments + segment)
             count_both(strata.planes, first, EVERY_LANE, first + 1, 2, end - start >> 1, folds, at)

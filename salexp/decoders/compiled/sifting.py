@@ -13,20 +13,20 @@ import numpy as np
 from salexp.decoders.compiled.cells import visit_cells
 from salexp.decoders.compiled.leaders import Leaders, board_of
 from salexp.decoders.compiled.pairs import Lefts, Pairs, Run, Shape, Tile, count_run, counted_in, take_lefts
-from salexp.decoders.compiled.scores import Score, term_scale
-from salexp.decoders.compiled.sieves import INFORMATION_SIEVE, MISSING_SIEVE, NO_SIEVE, Sieve
+from salexp.decoders.compiled.scores import Score, bound
+from salexp.decoders.compiled.sieves import INFORMATION_SIEVE, NO_SIEVE, Sieve
 from salexp.decoders.compiled.singles import lanes_from
 from salexp.decoders.compiled.strata import Strata
 from salexp.kernels.calling import Shared, call, contents
 from salexp.kernels.compiling import inline, routine
-from salexp.kernels.lanes import ALL_LANES, SLICE, SLICES_IN_ROW, store
-from salexp.kernels.packed import EVERY_LANE, Packed, alphabet_of, lane_of, pick_slice, slices_of
+from salexp.kernels.lanes import ALL_LANES, SLICE, SLICES_IN_ROW, load, store
+from salexp.kernels.packed import EVERY_LANE, Packed, alphabet_of, lane_of, pick, pick_slice, slices_of
 
 _UNROLLED_ALPHABETS = (2, 3, 4)
 _FEW_CELLS = 9
 _ROUNDING = 2.0**-22  # more than a float32 sum can lose with each term
-# Where many blocks pass, as in small or sparse tables, the sieve runs into debt. The score's tighter screen
-# then takes its place, for a block for each unit over the limit.
+# Where many blocks pass, as in small or sparse tables, the sieve runs into debt. It is then skipped, for a
+# block for each unit over the limit.
 _PASSING_DEBT, _STOPPING_CREDIT, _MOST_DEBT = 24, 16, 256
 
 
@@ -36,7 +36,7 @@ class Sifting(NamedTuple):
     sample: Packed
     pairs: Pairs
     sieve: Sieve
-    score: Score  # whose screen may take the place of the sieve, if it is `screened`
+    score: Score  # whose screen follows the sieve, if it is `screened`
     screened: bool
     leaders: Leaders
     prefix: np.ndarray  # its last entry follows the left column
@@ -84,8 +84,7 @@ def _sifter(sieve: int, across_trials: int, alphabet: int, known_segments: int) 
 def _sift_run(shared: Shared[Sifting], own: Sifting, lefts: Lefts, run: Run, kind: int, shape: Shape) -> None:
     sample, table, sieve, score, leaders = own.sample, own.pairs.table, own.sieve, own.score, own.leaders
     cells, debt = (shape.segments >> 1) * shape.height * shape.width, own.debt[0]
-    margin, offset = 1 + cells * _ROUNDING, sieve.offset + cells * sieve.per_cell
-    scale, tight_scale = sieve.scale * margin, term_scale(score) * margin
+    scale, offset = sieve.scale * (1 + cells * _ROUNDING), sieve.offset + cells * sieve.per_cell
     for member in range(lefts.columns):
         column = own.prefix[np.uint64(len(own.prefix) - 1)] = lefts.first + member
         next_block = sample.block_of[np.uint64(column + 1)]
@@ -94,23 +93,19 @@ def _sift_run(shared: Shared[Sifting], own: Sifting, lefts: Lefts, run: Run, kin
         for earlier in own.prefix[: len(own.prefix) * shape.across_trials]:
             held &= own.held[np.uint64(earlier)]
         for block in range(max(run.first_block, next_block), run.end_block):
-            counted = counted_in(own.pairs, lefts, run, member, block, shape)
-            tight = kind != MISSING_SIEVE and debt >= _MOST_DEBT
-            parts, first_lane, lanes = range(first_lane // SLICE, SLICES_IN_ROW), 0, ALL_LANES
-            if offset < math.inf:
-                board = (
-                    EVERY_LANE
-                    if shape.across_trials
-                    else max(board_of(leaders, sample, own.prefix, block), 0)
-                )
-                lanes = np.uint64(0)
-                for part in parts:
-                    if tight:
-                        bounds = visit_cells(counted, part, table, kind, sieve, score, True) * tight_scale
-                    else:
-                        bounds = visit_cells(counted, part, table, kind, sieve, score, False) * scale + offset
-                    store(leaders.bounds, part, bounds)
-                    lanes |= (bounds >= pick_slice(leaders.bars, 0, part, board)) << np.uint64(part * SLICE)
+            counted, sieves = (
+                counted_in(own.pairs, lefts, run, member, block, shape),
+                offset < math.inf and debt < _MOST_DEBT,
+            )
+            board = (
+                EVERY_LANE if shape.across_trials else max(board_of(leaders, sample, own.prefix, block), 0)
+            )
+            lanes = np.uint64(0) if sieves else ALL_LANES
+            for part in range(first_lane // SLICE, SLICES_IN_ROW if sieves else 0):
+                bounds = visit_cells(counted, part, table, kind, sieve) * scale + offset
+                store(leaders.bounds, part, bounds)
+                lanes |= (bounds >= pick_slice(leaders.bars, 0, part, board)) << np.uint64(part * SLICE)
+            first_lane = 0
             if shape.across_trials:
                 lanes &= ~(held & own.held[np.uint64(block)])
             if not (lanes or debt):
@@ -118,11 +113,15 @@ def _sift_run(shared: Shared[Sifting], own: Sifting, lefts: Lefts, run: Run, kin
             if not shape.across_trials:
                 lanes &= lanes_from(sample, block, column + 1)
             if own.screened:
-                debt = max(debt + (-1 if tight else _PASSING_DEBT if lanes else -_STOPPING_CREDIT), 0)
+                debt = max(debt + (-1 if not sieves else _PASSING_DEBT if lanes else -_STOPPING_CREDIT), 0)
+            if not lanes:
+                continue
+            for part in slices_of(lanes):
+                visit_cells(counted, part, table, NO_SIEVE, sieve)
+            # The information of a small table takes less time than its screen.
+            if own.screened and not (sieves and kind == INFORMATION_SIEVE and cells <= _FEW_CELLS):
+                bound(score, table, cells, lanes, leaders.bounds)
+                lanes &= load(leaders.bounds, 0) >= pick(leaders.bars, 0, board)
             if lanes:
-                for part in slices_of(lanes):
-                    visit_cells(counted, part, table, NO_SIEVE, sieve, score, False)
-                # The information of a small table takes less time than its screen.
-                is_screened = tight or (own.screened and kind == INFORMATION_SIEVE and cells <= _FEW_CELLS)
-                call(own.offer, (own.judge, shared, cells, block, lanes, is_screened))
+                call(own.offer, (own.judge, shared, cells, block, lanes))
     own.debt[0] = debt

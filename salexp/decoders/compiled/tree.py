@@ -165,7 +165,7 @@ def _count_with(tree: Tree, sample: Packed, column: int, block: int) -> int:
         ring=0,
     )
     for part in range(SLICES_IN_ROW):
-        visit_cells(counted, part, tree.table, NO_SIEVE, OPEN_SIEVE, tree.score, False)
+        visit_cells(counted, part, tree.table, NO_SIEVE, OPEN_SIEVE)
     return height * width
 
 

@@ -139,7 +139,7 @@ def _walk_pairs(
                 alphabet_of(sample, block) - 1,
                 singles,
                 row,
-                own.pairs.word_sums.folds,
+                own.pairs.word_sums,
             )
             if len(own.pairs.leans):
                 note_leans(singles, row, alphabet_of(sample, block), own.sieve.odds, own.pairs.leans)

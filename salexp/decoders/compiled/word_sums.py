@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salexp.decoders.compiled.panels import COUNT, OVERLAP, WORDS, Panel, WordSums
+from salexp.decoders.compiled.panels import COUNT, FEWEST_WORDS_FOLDED, OVERLAP, WORDS, Panel, WordSums
 from salexp.decoders.compiled.popcounts import (
     ONE_LANE,
     Terms,
@@ -118,25 +118,40 @@ def _odd_word(planes: np.ndarray, left: Words, right: _Right) -> Lanes:
 
 
 @inline
-def _write(sums: WordSums, left: int, right: _Right, cover: Lanes, bits: Lanes, out: np.ndarray) -> None:
+def _most(sums: WordSums, left: int, right: _Right) -> Lanes:
+    """The left overlap and the right cover."""
     overlap = Words(sums.places[np.uint64(left), OVERLAP] + right.first_fold, right.left_stride, 0)
+    return word_of(sums.folds, overlap, 0) + word_of(sums.folds, right.cover, 0)
+
+
+@inline
+def _write(sums: WordSums, left: int, right: _Right, counts: Lanes, out: np.ndarray) -> None:
     start, stride, last = right.counts
-    scatter(
-        out,
-        start + sums.places[np.uint64(left), COUNT],
-        stride,
-        last,
-        word_of(sums.folds, overlap, 0) + cover - bits,
-    )
+    scatter(out, start + sums.places[np.uint64(left), COUNT], stride, last, counts)
 
 
 @inline
 def _count_one(planes: np.ndarray, sums: WordSums, left: int, right: _Right, out: np.ndarray) -> None:
-    words = _left_words(sums, left, right)
-    odd = popcount_bytes(_odd_word(planes, words, right)) if right.length & 1 else repeat_wide(np.uint32(0))
-    terms = Terms(planes=planes, left=words, right=right.words, step=2, is_folded=True)
-    bits = count_in_bytes(terms, right.length >> 1, odd)
-    _write(sums, left, right, word_of(sums.folds, right.cover, 0), bits, out)
+    words, zero = _left_words(sums, left, right), repeat_wide(np.uint32(0))
+    if right.length < FEWEST_WORDS_FOLDED:
+        counts = count_in_bytes(
+            Terms(planes=planes, left=words, right=right.words, is_folded=False, step=1), right.length, zero
+        )
+    else:
+        odd = popcount_bytes(_odd_word(planes, words, right)) if right.length & 1 else zero
+        terms = Terms(planes=planes, left=words, right=right.words, is_folded=True, step=2)
+        counts = _most(sums, left, right) - count_in_bytes(terms, right.length >> 1, odd)
+    _write(sums, left, right, counts, out)
+
+
+@inline
+def _before_folds(planes: np.ndarray, sums: WordSums, left: int, right: _Right) -> Lanes:
+    most = _most(sums, left, right)
+    return (
+        most - popcount(_odd_word(planes, _left_words(sums, left, right), right))
+        if right.length & 1
+        else most
+    )
 
 
 @inline
@@ -144,16 +159,27 @@ def _count_four(planes: np.ndarray, sums: WordSums, left: int, right: _Right, ou
     a, b = _left_words(sums, left, right), _left_words(sums, left + 1, right)
     c, d = _left_words(sums, left + 2, right), _left_words(sums, left + 3, right)
     in_a = in_b = in_c = in_d = repeat_wide(np.uint32(0))
-    if right.length & 1:
-        in_a, in_b = popcount(_odd_word(planes, a, right)), popcount(_odd_word(planes, b, right))
-        in_c, in_d = popcount(_odd_word(planes, c, right)), popcount(_odd_word(planes, d, right))
-    for fold in range(right.length >> 1):
-        in_a += popcount(folded(planes, a, right.words, 2 * fold))
-        in_b += popcount(folded(planes, b, right.words, 2 * fold))
-        in_c += popcount(folded(planes, c, right.words, 2 * fold))
-        in_d += popcount(folded(planes, d, right.words, 2 * fold))
-    cover = word_of(sums.folds, right.cover, 0)
-    _write(sums, left, right, cover, in_a, out)
-    _write(sums, left + 1, right, cover, in_b, out)
-    _write(sums, left + 2, right, cover, in_c, out)
-    _write(sums, left + 3, right, cover, in_d, out)
+    if right.length < FEWEST_WORDS_FOLDED:
+        for word in range(right.length):
+            own = word_of(planes, right.words, word)
+            in_a, in_b = (
+                in_a + popcount(word_of(planes, a, word) & own),
+                in_b + popcount(word_of(planes, b, word) & own),
+            )
+            in_c, in_d = (
+                in_c + popcount(word_of(planes, c, word) & own),
+                in_d + popcount(word_of(planes, d, word) & own),
+            )
+    else:
+        in_a, in_b = _before_folds(planes, sums, left, right), _before_folds(planes, sums, left + 1, right)
+        in_c, in_d = (
+            _before_folds(planes, sums, left + 2, right),
+            _before_folds(planes, sums, left + 3, right),
+        )
+        for fold in range(right.length >> 1):
+            in_a -= popcount(folded(planes, a, right.words, 2 * fold))
+            in_b -= popcount(folded(planes, b, right.words, 2 * fold))
+            in_c -= popcount(folded(planes, c, right.words, 2 * fold))
+            in_d -= popcount(folded(planes, d, right.words, 2 * fold))
+    for later, counts in enumerate((in_a, in_b, in_c, in_d)):
+        _write(sums, left + later, right, counts, out)
