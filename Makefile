@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python3.15
 BIN := .venv/bin
 
 # The tests start many processes, and each would compile its imports again. With bytecode kept as it is

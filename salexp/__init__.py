@@ -1,8 +1,41 @@
 """Monte Carlo experiments on salient subset recovery."""
 
-import lazy_loader
+lazy from salexp.analysis.decoded import Contribution, Decoded
+lazy from salexp.api.compare import compare
+lazy from salexp.api.decode import decode
+lazy from salexp.api.figures import figures
+lazy from salexp.api.load import load
+lazy from salexp.api.merge import merge
+lazy from salexp.api.plot import plot
+lazy from salexp.api.replay import replay
+lazy from salexp.api.run import run
+lazy from salexp.api.sample import Sample, sample
+lazy from salexp.api.samplesize import samplesize
+lazy from salexp.api.selector import SalientSubsetSelector as SalientSubsetSelector
+lazy from salexp.api.theory import theory
+lazy from salexp.errors import DataWarning, InputError, RunError
+lazy from salexp.models.model import Model, Node, table_model
 
-# Names load on first use, from where __init__.pyi says, so that the command line starts at once.
-__getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
-# The selector needs scikit-learn, which is an extra.
-__all__ = [name for name in _names if name != "SalientSubsetSelector"]
+# Without the selector, which needs scikit-learn, an extra.
+__all__ = [
+    "Contribution",
+    "DataWarning",
+    "Decoded",
+    "InputError",
+    "Model",
+    "Node",
+    "RunError",
+    "Sample",
+    "compare",
+    "decode",
+    "figures",
+    "load",
+    "merge",
+    "plot",
+    "replay",
+    "run",
+    "sample",
+    "samplesize",
+    "table_model",
+    "theory",
+]

@@ -39,7 +39,7 @@ def pairing() -> Iterator[str]:
         exact = salexp.run(keys, method="exact", bounds=False).set_index("decoder")["p_error"]
         pairs, truth = salexp.compare(keys, seed=SEEDS), exact["esd"] - exact["mld"]
         covered = ((pairs.ci_low <= truth) & (truth <= pairs.ci_high)).mean()
-        unpaired = list(map(unpaired_width, pairs.errors_a, pairs.errors_b, pairs.trials))
+        unpaired = list(map(unpaired_width, pairs.errors_a, pairs.errors_b, pairs.trials, strict=True))
         width = (pairs.ci_high - pairs.ci_low).mean() / np.mean(unpaired)
         discordant = (pairs.only_a + pairs.only_b).mean()
         rates = f"{exact['esd']:.3g} | {exact['mld']:.3g}"

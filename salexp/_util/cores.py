@@ -3,6 +3,8 @@
 import os
 from typing import Annotated
 
+lazy from joblib import cpu_count
+
 from salexp._util.defaults import DEFAULTS
 from salexp._util.keys import Key
 from salexp._util.parameters import Within
@@ -17,7 +19,6 @@ def cores(jobs: int | None = None) -> int:
         raise InputError("jobs=0 must be at least 1, or -1 for all cores, or -2 for all but one")
     if jobs is not None and jobs > 0:
         return jobs
-    from joblib import cpu_count
 
     available, granted = cpu_count(), os.environ.get("SLURM_CPUS_PER_TASK", "")
     if granted.isdecimal():

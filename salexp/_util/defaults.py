@@ -1,7 +1,7 @@
 """Defaults, which are written once, in configs/. Reading them needs no Hydra."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import yaml
 
@@ -9,8 +9,6 @@ from salexp._util.keys import Key, Settings, flatten
 from salexp._util.resources import shipped
 
 MANDATORY = "???"  # Hydra's mark for a value that has no default
-
-Configured = TypeVar("Configured", bound=Callable[..., Any])
 
 
 def shipped_config(name: str) -> Settings:
@@ -31,7 +29,7 @@ def with_root_defaults(annotations: Mapping[str, Any]) -> dict[str, Key]:
     return {key: Key(annotation, DEFAULTS[key]) for key, annotation in annotations.items()}
 
 
-def configured(name: str) -> Callable[[Configured], Configured]:
+def configured[Configured: Callable[..., Any]](name: str) -> Callable[[Configured], Configured]:
     """Give a function's keywords, or a dataclass's fields, the defaults in `configs/<name>.yaml`."""
 
     def with_defaults(member: Configured) -> Configured:

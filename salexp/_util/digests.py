@@ -5,6 +5,9 @@ import json
 from functools import cache
 from typing import Any
 
+lazy import numpy
+lazy import scipy
+
 from salexp._util.resources import PACKAGE
 
 
@@ -17,8 +20,6 @@ def key_of(content: dict[str, Any]) -> str:
 @cache
 def code_digest() -> str:
     """A digest of all of salexp's source, and of the versions of the libraries that it computes with."""
-    import numpy
-    import scipy
 
     sources = [path.read_bytes() for path in sorted(PACKAGE.rglob("[!.]*.py"))]
     versions = f"{numpy.__version__} {scipy.__version__}".encode()

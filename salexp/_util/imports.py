@@ -12,6 +12,7 @@ from itertools import accumulate
 from pathlib import Path
 from types import ModuleType
 from typing import NamedTuple
+lazy from importlib import metadata
 
 from salexp._util.digests import code_digest
 from salexp._util.resources import PACKAGE
@@ -124,7 +125,6 @@ def version_of(package: str) -> str:
 
 @cache
 def _installed_versions(package: str) -> list[str]:
-    from importlib import metadata
 
     return sorted(map(metadata.version, metadata.packages_distributions().get(package, ())))
 

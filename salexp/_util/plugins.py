@@ -51,7 +51,7 @@ class Plugin(Target):
         folders = Path(self.path).parents
         return [folders[0], folders[self.package.count(".") + 1]] if self.package else [folders[0]]
 
-    def with_imports(self) -> "Plugin":
+    def with_imports(self) -> Plugin:
         with ExitStack() as stack:
             for root in self.roots:
                 stack.enter_context(importable(root))

@@ -9,13 +9,13 @@ import inspect
 import io
 import pickle
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import accumulate
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, LazyImportType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -98,9 +98,16 @@ class _Pickler(cloudpickle.Pickler):
         self.imported: set[str] = set()  # the modules that functions may import when they run
 
     def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, CodeType):
+            # A notebook gives its cells new file names each time that it starts.
+            return self.dispatch_table[CodeType](value.replace(co_filename=SESSION))
         is_own = self._note_package(value)
         if is_own and isinstance(value, functools._lru_cache_wrapper):
             return _cached, (value.__wrapped__, value.cache_parameters())
+        if is_own and isinstance(value, ModuleType):
+            _finish_imports(vars(value), list(vars(value)))
+        elif isinstance(value, FunctionType):
+            _finish_imports(value.__globals__, _names_in(value.__code__))
         reduced = super().reducer_override(value)
         if reduced is NotImplemented:
             if is_own and _is_pickled_by_name(value):
@@ -123,6 +130,20 @@ class _Pickler(cloudpickle.Pickler):
                 cloudpickle.register_pickle_by_value(sys.modules[package])
                 self._stack.callback(cloudpickle.unregister_pickle_by_value, sys.modules[package])
         return self.is_own.get(package, False)
+
+
+def _finish_imports(namespace: dict[str, Any], names: Iterable[str]) -> None:
+    """A `lazy import` that has not been used yet cannot be pickled."""
+    for name in names:
+        if isinstance(value := namespace.get(name), LazyImportType):
+            namespace[name] = value.resolve()
+
+
+def _names_in(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names_in(constant)
 
 
 def _cached(function: FunctionType, parameters: Settings) -> Any:

@@ -15,6 +15,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+lazy from sklearn import clone
+
 from salexp._util.imports import OwnModule, importable, swapped_in, version_of
 from salexp._util.keys import Settings
 from salexp.errors import InputError, PluginError
@@ -75,7 +77,7 @@ class Target(ABC):
             return tuple(inspect.signature(self.loaded).parameters.values())
 
     @property
-    def arguments(self) -> list["Argument"]:
+    def arguments(self) -> list[Argument]:
         return [value for _, value in self.settings if isinstance(value, Argument)]
 
     @cached_property
@@ -98,7 +100,6 @@ class Target(ABC):
 
     def estimator(self) -> Any:
         """A new, unfitted estimator with these settings."""
-        from sklearn import clone
 
         keywords = deepcopy(self.keywords())
         if inspect.isclass(self.loaded):

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -27,10 +26,13 @@ from salexp.decoders.stepwise import FEWEST_ROWS_A_CELL, Stepwise
 from salexp.tables.dataset import Dataset
 from salexp.tables.names import counted
 from salexp.tables.strata import cells_of, in_mixed_strata
-
-if TYPE_CHECKING:
-    from salexp.analysis.scan import Scan
-    from salexp.analysis.searching import Found, Searcher
+lazy from salexp.analysis.every_set import EverySet
+lazy from salexp.analysis.one_set import Columnwise, OneSet, Steps
+lazy from salexp.analysis.permuting import permutation_test
+lazy from salexp.analysis.scan import Scan, scan_of
+lazy from salexp.analysis.searching import Found, Searcher
+lazy from salexp.analysis.stand_ins import distinct, stand_ins
+lazy from salexp.analysis.support import ALPHA, strongest_evidence, verdicts
 
 TOP, SEED = 10, 0
 RANK: Ranking = "tail"
@@ -52,7 +54,7 @@ def decode_dataset(
     seed: int = SEED,
     jobs: int = 1,
     runner: Runner | None = None,
-    on_scan: Callable[["Scan"], None] | None = None,
+    on_scan: Callable[[Scan], None] | None = None,
 ) -> Decoded:
     """Search `data`, whose columns all vary and are called `labels`.
 
@@ -61,11 +63,6 @@ def decode_dataset(
     """
     seconds = checked_seconds(data, k, decoder, is_resumable=runner is not None)
     # Loading numba takes a moment, which a refused search is spared.
-    from salexp.analysis.one_set import Steps
-    from salexp.analysis.permuting import permutation_test
-    from salexp.analysis.scan import scan_of
-    from salexp.analysis.stand_ins import stand_ins
-    from salexp.analysis.support import ALPHA, strongest_evidence, verdicts
 
     notes, searched = list(data.notes), data
     if data.has_missing.any() and not handles_strata(decoder):
@@ -168,10 +165,8 @@ def _searcher(
     seed: int,
     jobs: int,
     columns: np.ndarray,
-) -> "Searcher":
+) -> Searcher:
     """A searcher of those `columns`, which ranks sets as one of all the columns would."""
-    from salexp.analysis.every_set import EverySet
-    from salexp.analysis.one_set import Columnwise, OneSet, Steps
 
     if isinstance(decoder, ExhaustiveDecoder) and k:
         sets, widths = math.comb(len(data.names), k), None if widths is None else widths[columns]
@@ -185,15 +180,14 @@ def _searcher(
 
 def _other_findings(
     data: Dataset,
-    ranked: list["Found"],
+    ranked: list[Found],
     near: dict[int, dict[int, float]],
-    searcher_of: Callable[[np.ndarray], "Searcher"],
+    searcher_of: Callable[[np.ndarray], Searcher],
     top: int,
     seconds: float,
     runner: Runner | None,
-) -> list["Found"]:
+) -> list[Found]:
     """The runners-up, each once for all its variants. If `ranked` has too few, search without stand-ins."""
-    from salexp.analysis.stand_ins import distinct
 
     best, *others = islice(distinct(data, ranked), top)
     if len(others) == top - 1:
@@ -213,9 +207,7 @@ def _deep(top: int, seconds: float) -> int:
     return max(top, _SETS_IN_LONG_SEARCH if seconds >= LONG_SECONDS else min(20 * top, _SETS_IN_LONG_SEARCH))
 
 
-def _leading_sets(
-    searcher: "Searcher", ranked: list["Found"]
-) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
+def _leading_sets(searcher: Searcher, ranked: list[Found]) -> list[tuple[tuple[int, ...], tuple[int, ...]]]:
     """Those of several columns that the search chose at one stroke, each with the other columns chosen."""
     best = ranked[0].columns
     if searcher.together is not None:
@@ -247,7 +239,7 @@ def _p_value(evidence: float) -> float:
     return max(math.exp(-max(evidence, 0)), LEAST_P)
 
 
-def _score(data: Dataset, decoder: Decoder, found: "Found") -> float:
+def _score(data: Dataset, decoder: Decoder, found: Found) -> float:
     if found.score is not None:
         return found.score
     if isinstance(decoder, DivergenceDecoder) and not decoder.scores_information:

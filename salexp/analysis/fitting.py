@@ -11,6 +11,10 @@ from salexp.models.model import Model
 from salexp.tables.bed import beside, is_bed
 from salexp.tables.dataset import Coding, FileFormat, Missing
 from salexp.tables.filters import Filters
+lazy from salexp.analysis.dependent_fit import dependent_fit, search
+lazy from salexp.analysis.iid_fit import iid_fit
+lazy from salexp.tables.files import MAX_FILE_CELLS
+lazy from salexp.tables.loading import load_labelled
 
 
 @configured("family/fitted")
@@ -62,10 +66,6 @@ def _fit_file(
     filters: Filters,
     dependence: bool,
 ) -> Model:
-    from salexp.analysis.dependent_fit import dependent_fit, search
-    from salexp.analysis.iid_fit import iid_fit
-    from salexp.tables.files import MAX_FILE_CELLS
-    from salexp.tables.loading import load_labelled
 
     data = load_labelled(
         path,

@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from functools import reduce
 
 import numpy as np
+lazy from scipy.optimize import brentq
+lazy from scipy.stats import ncx2
 
 from salexp._util.cores import cores
 from salexp.analysis.decoding import decode_dataset
@@ -102,8 +104,6 @@ def _real_columns(counts: np.ndarray, d: int) -> list[int]:
 
 def _shrinkage(counts: np.ndarray, d: int, k: int) -> float:
     """The factor on P - Q at which the information seen is the median, given that it passed the bar."""
-    from scipy.optimize import brentq
-    from scipy.stats import ncx2
 
     rows, cells = counts.sum(), counts.size // 2
     seen = 2 * rows * _information(counts)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -11,12 +11,13 @@ from salexp.errors import notices
 
 LONG_SECONDS = 1.0  # on one core; from here a search says what it will take, and goes to the runner
 
-Result = TypeVar("Result")  # plain lists and numbers, so that it can be stored as JSON
-
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Divided(ABC, Generic[Result]):
-    """It holds nothing that is tied to a process, so that it can be sent to another."""
+class Divided[Result](ABC):
+    """It holds nothing that is tied to a process, so that it can be sent to another.
+
+    A result is plain lists and numbers, so that it can be stored as JSON.
+    """
 
     title: str
     parts: int

@@ -4,6 +4,8 @@ import math
 from collections import Counter
 
 import numpy as np
+lazy from scipy.optimize import brentq
+lazy from scipy.special import gammainc, gammaincc, gammainccinv
 
 from salexp.tables.dataset import Dataset
 
@@ -35,7 +37,6 @@ def luck(cells: int, n_p: int, n_q: int, sets: int) -> float:
 
     That is a point of the chi-square law, raised by Williams's correction where cells hold few rows.
     """
-    from scipy.special import gammainccinv
 
     rows = n_p + n_q
     inflation = 1 + (cells + 1) * (rows / n_p + rows / n_q - 1) / (6 * rows)
@@ -56,7 +57,6 @@ def table_sizes(alphabets: np.ndarray, k: int) -> tuple[int, ...]:
 
 def minus_log_p_value(information: float, cells: int, rows: int) -> float:
     """Of the G-test: -ln P(χ² ≥ 2·rows·information), with cells - 1 degrees of freedom."""
-    from scipy.special import gammainc, gammaincc
 
     a, x = (cells - 1) / 2, rows * information
     if a <= 0 or x <= 0:
@@ -72,7 +72,6 @@ def minus_log_p_value(information: float, cells: int, rows: int) -> float:
 
 def information_for(level: float, cells: int, rows: int) -> float:
     """The least mutual information at which `minus_log_p_value` reaches `level` for a table of `cells`."""
-    from scipy.optimize import brentq
 
     if level <= 0:
         return 0.0

@@ -10,12 +10,13 @@ from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from joblib import Parallel, delayed
 
 from salexp._util.progress import Progress
 from salexp.analysis.boards import Board, SetSearch
 from salexp.analysis.measures import shuffled
 from salexp.analysis.packing import packed
-from salexp.analysis.parts import LONG_SECONDS, Divided, Result, Runner
+from salexp.analysis.parts import LONG_SECONDS, Divided, Runner
 from salexp.decoders.base import Decoder
 from salexp.decoders.compiled.exhaustive import Search
 from salexp.decoders.compiled.walking import count_parts
@@ -120,7 +121,7 @@ class Searcher(ABC):
             sample=sample, keys=self.keys, k=k, parts=count_parts(sample, k), make=make, **fields
         )
 
-    def finish(self, work: Divided[Result], runner: Runner | None) -> Result:
+    def finish[Result](self, work: Divided[Result], runner: Runner | None) -> Result:
         """The result of all its parts: from the runner if it is long, and else from threads."""
         if runner and work.seconds >= LONG_SECONDS:
             return runner(work)
@@ -130,7 +131,6 @@ class Searcher(ABC):
         tasks, halt = min(tasks, work.parts), np.zeros(1, np.uint8)
         if tasks == 1:
             return work.run(0, work.parts, work.floors(work.empty), halt)
-        from joblib import Parallel, delayed
 
         spans = list(pairwise(sorted({work.part_at(task / tasks) for task in range(tasks + 1)})))
         result = work.empty

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 from salexp._util.keys import Settings, read
 from salexp.composing.verbs import OUT
@@ -10,9 +12,6 @@ from salexp.errors import notices
 from salexp.storage.folder import check_folder, write_output
 from salexp.storage.spreadsheets import answers_to_csv
 from salexp.storage.table import typed_column
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 def checked_out(settings: Settings) -> Path | None:
@@ -33,8 +32,7 @@ def in_order(answers: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     return [{name: answer.get(name) for name in (*leading, *names)} for answer in answers]
 
 
-def frame_of_answers(answers: Sequence[dict[str, Any]]) -> "pd.DataFrame":
-    import pandas as pd
+def frame_of_answers(answers: Sequence[dict[str, Any]]) -> pd.DataFrame:
 
     rows = in_order(answers)
     columns = {name: [row[name] for row in rows] for name in rows[0]}

@@ -9,7 +9,9 @@ from math import comb, isclose
 from operator import itemgetter
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import Any, NamedTuple, cast
+
+lazy import pandas as pd
 
 from salexp._util.keys import Settings, read
 from salexp._util.parameters import show
@@ -38,9 +40,6 @@ from salexp.storage.results import COMPARISON, TABLE, table_bytes, write_beside
 from salexp.storage.spreadsheets import to_csv
 from salexp.storage.store import Store
 from salexp.storage.table import frame_of, rows_in, typed_frame
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 # Any of these makes the settings a study to run, and not just the name of a folder.
 _STUDY_KEYS = {PARTS, CASES, "shard", *(group.name for group in CELL_GROUPS)}
@@ -75,9 +74,7 @@ class _LeftOut:
         ]
 
 
-def compare(
-    settings: Mapping[str, Any] | str | PathLike[str] | None = None, /, **keys: Any
-) -> "pd.DataFrame":
+def compare(settings: Mapping[str, Any] | str | PathLike[str] | None = None, /, **keys: Any) -> pd.DataFrame:
     """Test which of each two decoders errs more, on the trials that both ran, as `salexp compare` does.
 
     Parameters
@@ -123,7 +120,7 @@ def compare(
 
 def comparison(
     settings: Settings, folders: tuple[Path, ...] = (), command: str = "salexp.compare"
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """Compare the decoders of the study that the settings describe or, if they describe none, of `out`."""
     is_study = any(key.partition(".")[0] in _STUDY_KEYS for key in settings)
     if is_study and settings.get("out") is None:
@@ -158,7 +155,7 @@ def _run_into(out: Path, settings: Settings, folders: tuple[Path, ...], command:
     return cells
 
 
-def _compared(rows: list[Columns], find_cell: Callable[[Any], Cell], engine: Engine) -> "pd.DataFrame":
+def _compared(rows: list[Columns], find_cell: Callable[[Any], Cell], engine: Engine) -> pd.DataFrame:
     """The pairs among a table's rows. `find_cell` takes the value in their column `cell`."""
     left_out, pairs = _LeftOut(), []
     points = _points(rows, find_cell, left_out)

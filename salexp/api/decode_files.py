@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from salexp._util.keys import Key, Settings, read
 from salexp._util.parameters import File, Flag, Real, Text, Whole
@@ -23,9 +23,7 @@ from salexp.storage.store import SearchStore
 from salexp.tables.dataset import Coding, Dataset, FileFormat
 from salexp.tables.filters import Filters
 from salexp.tables.loading import load_labelled, load_pair
-
-if TYPE_CHECKING:
-    from salexp.analysis.scan import Scan
+lazy from salexp.analysis.scan import Scan
 
 _FORMAT_KEYS = {"sep": Key(Text | None), "decimal": Key(Text | None), "skip": Key(Whole | None)}
 _FILTER_KEYS = dict.fromkeys(("maf", "max_missing"), Key(Real | None))
@@ -72,7 +70,7 @@ def decode_files(settings: Settings, folders: tuple[Path, ...] = ()) -> DecodedF
     return DecodedFiles(best=best, data=data, decoder=options["decoder"])
 
 
-def write_report(best: Decoded, data: Dataset, settings: Settings, scan: "Scan | None" = None) -> None:
+def write_report(best: Decoded, data: Dataset, settings: Settings, scan: Scan | None = None) -> None:
     """The ranking and the pictures, unless `out` is None."""
     files = read(settings, _FILE_KEYS)
     if files["out"]:

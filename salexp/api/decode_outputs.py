@@ -2,9 +2,10 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy from matplotlib.figure import Figure
 
 from salexp.analysis.decoded import Decoded
 from salexp.analysis.measures import counts_of
@@ -14,16 +15,15 @@ from salexp.storage.folder import remove_outputs, write_output
 from salexp.storage.spreadsheets import rows_to_csv
 from salexp.tables.dataset import Dataset
 from salexp.tables.names import listed
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-    from salexp.analysis.scan import Scan
+lazy from salexp.analysis.scan import Scan
+lazy from salexp.plots.contingency import contingency_figure
+lazy from salexp.plots.drawing import render
+lazy from salexp.plots.scan import Panel, scan_figure
 
 _SITE_FIELDS = ("id", "chromosome", "position")
 
 
-def write_outputs(out: Path, best: Decoded, data: Dataset, scan: "Scan | None", plot: bool) -> None:
+def write_outputs(out: Path, best: Decoded, data: Dataset, scan: Scan | None, plot: bool) -> None:
     """Pictures of an earlier ranking go."""
     write_output(out / "ranking.csv", rows_to_csv(ranking_rows(best, data)))
     remove_outputs(out, "table.png", "table.pdf", "scan.png", "scan.pdf")
@@ -61,17 +61,15 @@ def ranking_rows(best: Decoded, data: Dataset) -> list[list[Any]]:
     return [header, *rows]
 
 
-def _write_figure(figure: "Figure", out: Path, name: str, what: str) -> None:
-    from salexp.plots.drawing import render
+def _write_figure(figure: Figure, out: Path, name: str, what: str) -> None:
 
     for suffix, content in render(figure).items():
         write_output(out / f"{name}.{suffix}", content)
     notices.info(f"the picture of {what} is {out / name}.png")
 
 
-def _table_figure(data: Dataset, columns: list[int], is_supported: bool) -> "Figure":
+def _table_figure(data: Dataset, columns: list[int], is_supported: bool) -> Figure:
     """Of the supported columns or, failing any, of the best set."""
-    from salexp.plots.contingency import contingency_figure
 
     names = [data.names[column] for column in columns]
     symbols = [data.symbols[column][: data.observed[column]] for column in columns]
@@ -82,8 +80,7 @@ def _table_figure(data: Dataset, columns: list[int], is_supported: bool) -> "Fig
     return contingency_figure(counts_of(data, columns), names, symbols, data.class_names, title, remark)
 
 
-def _scan_figure(data: Dataset, columns: list[int], scan: "Scan") -> "Figure":
-    from salexp.plots.scan import Panel, scan_figure
+def _scan_figure(data: Dataset, columns: list[int], scan: Scan) -> Figure:
 
     noun, d = "SNP" if data.sites else "column", len(data.names)
     panels = [Panel(f"Each of the {d:,} {noun}s alone", scan.alone, scan.level(1))]

@@ -5,7 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from string import ascii_lowercase
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+lazy import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from salexp._util.cores import JOBS
 from salexp._util.files import write_atomically
@@ -25,10 +28,7 @@ from salexp.planning.parts import parts_of
 from salexp.plots.drawing import render
 from salexp.plots.view import View
 from salexp.storage.spreadsheets import to_csv
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
+lazy from salexp.claims.drawing import ClaimPart, draw_claim
 
 _OWN_KEYS = {"only": Key(Names, CLAIMS), "quick": Key(Flag, False), "out": Key(File, Path("results"))}
 VERB = Verb(keys=_OWN_KEYS | {"jobs": JOBS})
@@ -43,7 +43,7 @@ class Study(NamedTuple):
     command: str  # that makes its figure, for the page
 
 
-def figures(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> "pd.DataFrame":
+def figures(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> pd.DataFrame:
     """Draw and check the paper's claims, as `salexp figures` does.
 
     Parameters
@@ -71,7 +71,6 @@ def figures(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> "pd.Da
     >>> salexp.figures(only="theorem5").verdict.item()  # doctest: +SKIP
     'fails as printed, holds as corrected'
     """
-    import pandas as pd
 
     given = flatten(settings or {}) | flatten(keys)
     studies, out = studies_for(Request(overrides=given), [f"{key}={show(own)}" for key, own in given.items()])
@@ -132,8 +131,7 @@ class _Experiment:
         for panel in self.claim.panels.values():
             check_thresholds(panel.thresholds)
 
-    def table(self, part: str, out: Path) -> "pd.DataFrame":
-        import pandas as pd
+    def table(self, part: str, out: Path) -> pd.DataFrame:
 
         panel, cells = self.claim.panels[part], self.cells[part]
         if panel.kind != "error":
@@ -143,7 +141,7 @@ class _Experiment:
         thresholds = self.claim.panels[self._host(part)].thresholds
         return with_thresholds(rows, cells, thresholds).drop(columns="cell")
 
-    def section(self, tables: dict[str, "pd.DataFrame"]) -> Section:
+    def section(self, tables: dict[str, pd.DataFrame]) -> Section:
         claim = self.claim
         findings = [check.on(tables[check.part], claim.false_alarm) for check in claim.checks]
         lines = [
@@ -167,10 +165,7 @@ class _Experiment:
             lines=lines,
         )
 
-    def figure(self, tables: dict[str, "pd.DataFrame"]) -> "Figure":
-        import pandas as pd
-
-        from salexp.claims.drawing import ClaimPart, draw_claim
+    def figure(self, tables: dict[str, pd.DataFrame]) -> Figure:
 
         parts = []
         for part in self._hosts:
@@ -198,8 +193,7 @@ class _Experiment:
         return f"({ascii_lowercase[self._hosts.index(self._host(part)) % 26]}) {text}"
 
 
-def _joined_csv(tables: dict[str, "pd.DataFrame"]) -> bytes:
-    import pandas as pd
+def _joined_csv(tables: dict[str, pd.DataFrame]) -> bytes:
 
     # As objects, whole numbers stay whole beside another part's empty values.
     whole = pd.concat([rows.astype(object) for rows in tables.values()], keys=list(tables), names=["part"])

@@ -1,7 +1,8 @@
 """`load`: the table of a folder of results."""
 
 from os import PathLike
-from typing import TYPE_CHECKING
+
+lazy import pandas as pd
 
 from salexp._util.keys import read
 from salexp.api.plot import VERB
@@ -10,11 +11,8 @@ from salexp.storage.ledger import completed, whole_store
 from salexp.storage.reading import read_table
 from salexp.storage.store import Store
 
-if TYPE_CHECKING:
-    import pandas as pd
 
-
-def load(out: str | PathLike[str] = OUT.default, *, all: bool = False) -> "pd.DataFrame":
+def load(out: str | PathLike[str] = OUT.default, *, all: bool = False) -> pd.DataFrame:
     """Read the results in a folder, without sampling or writing.
 
     Parameters

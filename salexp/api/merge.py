@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 from salexp._util.keys import Key, Settings, flatten, read
 from salexp._util.parameters import Files, Flag
@@ -19,13 +21,10 @@ from salexp.storage.results import TABLE, read_config, read_results, write_resul
 from salexp.storage.store import Store
 from salexp.storage.table import frame_of, stored_rows
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 VERB = Verb(keys={"from": Key(Files, ()), "out": OUT, "pool": Key(Flag, False), "plot": Key(Flag, True)})
 
 
-def merge(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> "pd.DataFrame":
+def merge(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> pd.DataFrame:
     """Join the results of several folders, as `salexp merge` does.
 
     Parameters

@@ -3,7 +3,11 @@
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+lazy import pandas as pd
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from salexp._util.keys import AUTO, Key, Settings, flatten, read
 from salexp._util.parameters import Flag
@@ -16,21 +20,16 @@ from salexp.storage.ledger import completed, whole_store
 from salexp.storage.results import PLOT, read_config, read_results, table_bytes, write_beside
 from salexp.storage.store import Store
 
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
 VERB = Verb(keys={"out": OUT, "all": Key(Flag, False), **VIEW_KEYS})
 
 
 class Saved(NamedTuple):
-    figure: "Figure"
+    figure: "Figure"  # noqa: UP037 (a field's annotation would load it)
     files: list[Path]
 
 
 def plot(
-    frame: "pd.DataFrame | None" = None,
+    frame: pd.DataFrame | None = None,
     *,
     x: str | None = None,
     y: str | None = None,
@@ -41,10 +40,10 @@ def plot(
     width: float | None = None,
     kind: str = AUTO,
     title: str | None = None,
-    ax: "Axes | Sequence[Axes] | None" = None,
+    ax: Axes | Sequence[Axes] | None = None,
     out: str | PathLike[str] | None = None,
     all: bool = False,
-) -> "Figure":
+) -> Figure:
     """Draw error rates against whatever was swept, beside the bounds.
 
     Parameters
@@ -111,7 +110,6 @@ def plot(
         for name, own in named.items()
         if own is not None and (name, own) != ("kind", AUTO)
     }
-    import pandas as pd
 
     if out is not None:
         if frame is not None or ax is not None:
@@ -130,7 +128,7 @@ def replot(settings: Settings) -> Saved:
     return save_plot(frame, overridden(flatten(read_config(out) or {}), settings), out, table_bytes(out))
 
 
-def save_plot(frame: "pd.DataFrame", settings: Settings, out: Path, table: bytes | None) -> Saved:
+def save_plot(frame: pd.DataFrame, settings: Settings, out: Path, table: bytes | None) -> Saved:
     """Write the figure, with a block for each part of the study, beside the `table` that it describes."""
     figure = draw_parts(frame, views_of(settings), incomplete=bool(settings.get("shard")))
     files = {f"{PLOT}.{suffix}": content for suffix, content in render(figure).items()}

@@ -4,7 +4,7 @@ import json
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -19,9 +19,8 @@ from salexp.estimators.registry import METHODS
 from salexp.storage.ledger import stored_cell
 from salexp.storage.results import TABLE, read_results, table_bytes, write_beside
 from salexp.storage.store import Store
-
-if TYPE_CHECKING:
-    from salexp.estimators.trials import Trial
+lazy from salexp.estimators import trials
+lazy from salexp.estimators.trials import Trial, simulate
 
 VERB = Verb(
     keys={"row": Key(Index, 0), "trial": Key(Index | Literal["first_error"], "first_error"), "out": OUT}
@@ -64,7 +63,6 @@ def replay(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> dict[st
         replay_bytes(cell), f"{cell.rows} rows of d={show(cell.model.d)} columns", "replay a smaller cell"
     )
     number = _trial_number(cell, options["trial"], row, int(stored["trials"]), int(stored["errors"]))
-    from salexp.estimators import trials
 
     trial = trials.redraw(cell, number, np.zeros(1, np.uint8))
     stem = f"replay/row{row}_trial{number}"
@@ -113,7 +111,6 @@ def _trial_number(cell: Cell, wanted: int | str, row: int, trials: int, errors: 
         return wanted
     if not errors:
         raise InputError(f"row={row} has no error in its {trials} trials; give trial=0 or another number")
-    from salexp.estimators.trials import simulate
 
     # Short runs, so that Ctrl-C is heard between them.
     size = int(0.2 / cell.method.seconds_per_trial(cell)) + 1
@@ -127,7 +124,7 @@ def _trial_number(cell: Cell, wanted: int | str, row: int, trials: int, errors: 
     )
 
 
-def _rows_as_csv(trial: "Trial") -> bytes:
+def _rows_as_csv(trial: Trial) -> bytes:
     spellings = np.array([f"{symbol}," for symbol in range(256)], "S4")
     lines = ["".join(f"x{column}," for column in range(trial.x.shape[1])).encode() + b"class\n"]
     for rows, label in ((trial.x, b"1\n"), (trial.y, b"0\n")):

@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+lazy import pandas as pd
 
 from salexp._util.keys import Settings, read
 from salexp._util.progress import Progress
@@ -27,18 +29,15 @@ from salexp.storage.results import TABLE, write_results
 from salexp.storage.store import Store
 from salexp.storage.table import frame_of
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 _SAVED = Verb(keys=CELL_KEYS | VIEW_KEYS | SAVED_OPTIONS, groups=CELL_GROUPS, sweeping=RUN.sweeping)
 
 
 class Results(NamedTuple):
-    frame: "pd.DataFrame"
+    frame: "pd.DataFrame"  # noqa: UP037 (a field's annotation would load it)
     files: list[Path]  # those written
 
 
-def run(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> "pd.DataFrame":
+def run(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> pd.DataFrame:
     """Measure error rates over a sweep, as `salexp run` does.
 
     Parameters

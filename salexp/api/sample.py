@@ -19,6 +19,7 @@ from salexp.estimators.registry import DEFAULT_METHOD
 from salexp.planning.parts import cases_of
 from salexp.planning.schema import CELL_GROUPS, CELL_KEYS
 from salexp.planning.sweep import Sweep
+lazy from salexp.estimators.trials import draw
 
 _TRIAL_KEY = {"trial": Key(Annotated[int, Within(0, 1e18)], 0)}
 _VERB = Verb(keys=CELL_KEYS | _TRIAL_KEY, groups=CELL_GROUPS, sweeping=tuple(CELL_KEYS))
@@ -91,7 +92,6 @@ def sample(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> Sample:
     given = {key: value for key, value in given.items() if key.partition(".")[0] not in ("decoder", "stop")}
     number, cell = read(given, _TRIAL_KEY)["trial"], _the_cell(given, folders)
     _check_size(cell)
-    from salexp.estimators.trials import draw
 
     x, y, salient = draw(cell, number)
     # Wide integers, so that a user's arithmetic on symbols cannot overflow.

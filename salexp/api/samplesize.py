@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
+
+lazy import pandas as pd
 
 from salexp._util.cores import JOBS
 from salexp._util.keys import AUTO, Key, Settings, read
@@ -34,9 +36,6 @@ from salexp.planning.schema import CELL_KEYS, DECODER, FAMILY
 from salexp.planning.sweep import BadPoints, Sweep, cell_at, decoder_of
 from salexp.planning.values import values_of
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 TABLE = "samplesize.csv"
 TARGET = Key(OpenFraction, 0.05)
 SEARCH_KEYS = {
@@ -61,7 +60,7 @@ BOUND_ERRORS = 100  # bounds lie far apart, so their crossings need not be sharp
 ROUNDING_ONLY = 1e24  # laws that need more rows than this differ by rounding error
 
 
-def samplesize(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> "pd.DataFrame":
+def samplesize(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> pd.DataFrame:
     """Find the n from which the error stays under a target, as `salexp samplesize` does.
 
     Parameters

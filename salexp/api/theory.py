@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+lazy import pandas as pd
 
 from salexp._util.keys import Key, Settings
 from salexp._util.parameters import File
@@ -16,9 +18,6 @@ from salexp.models.model import Model
 from salexp.planning.parts import cases_of
 from salexp.planning.schema import CELL_GROUPS, CELL_KEYS
 from salexp.planning.sweep import SIZES, BadPoints, Sweep, decoder_of
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 TABLE = "theory.csv"
 VERB = Verb(
@@ -45,7 +44,7 @@ class _Place(NamedTuple):
     names: Settings
 
 
-def theory(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> "pd.DataFrame":
+def theory(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> pd.DataFrame:
     """A model's constants, exponents, thresholds, bounds and verdict, as `salexp theory` gives them.
 
     Parameters

@@ -5,6 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.optimize import minimize_scalar
 
 from salexp.bounds.alike import are_alike, count_strata, strata
 from salexp.bounds.information import has_table
@@ -58,7 +59,6 @@ def _floors_of_alike(model: Model) -> Counter[Floor]:
 @cached(by_table, size=256)
 def mld_floor(split: np.ndarray) -> float:
     """The best `mld_floor_at` any t, for laws as ``[class, kept cell, cell of the rest of S]``."""
-    from scipy.optimize import minimize_scalar
 
     def loss(log_t: float) -> float:
         return -mld_floor_at(split, math.exp(log_t))

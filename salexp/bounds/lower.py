@@ -54,7 +54,10 @@ class LowerBounds:
             unlearnt = self.hidden_log_sets[:, None] - float(n) * self.hidden_informations[:, 1:]
         margin = (unlearnt.max(axis=0, initial=0.0) * (1 - 1 / self.orders)).max()
         revealed = map(
-            partial(fano, n), self.hidden_informations[:, 0].tolist(), self.hidden_log_sets.tolist()
+            partial(fano, n),
+            self.hidden_informations[:, 0].tolist(),
+            self.hidden_log_sets.tolist(),
+            strict=True,
         )
         return max(self.theorem5(n), -math.expm1(-margin), *revealed)
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from itertools import groupby, islice
 
 import numpy as np
+lazy from scipy.optimize import minimize
 
 from salexp._util.numerics import log
 from salexp.bounds.screening import TINY, Candidate, rank, rough_minima
@@ -143,7 +144,6 @@ class _Search:
 
     def descend(self, start: np.ndarray) -> Iterator[Candidate]:
         """The end of one local search from the laws `start`, if it is feasible."""
-        from scipy.optimize import minimize
 
         origin = self.tilts_towards(start)
         # Steps in units of 1/√mass make the cost's curvature about 1, which is what SLSQP assumes at first.

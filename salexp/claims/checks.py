@@ -2,18 +2,16 @@
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
+lazy import pandas as pd
 
 from salexp._util.numerics import log
 from salexp.errors import unknown
 from salexp.estimators.registry import METHODS
 from salexp.plots.frames import log10_of, numbers
 from salexp.plots.marks import is_approximate
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class Finding(NamedTuple):
@@ -23,13 +21,13 @@ class Finding(NamedTuple):
     numbers: str
 
 
-def under(rows: "pd.DataFrame", tolerance: float, false_alarm: float, *, bound: str | float) -> Finding:
+def under(rows: pd.DataFrame, tolerance: float, false_alarm: float, *, bound: str | float) -> Finding:
     """No error rate is above (1 + tolerance) times the bound, which must be below 1 somewhere."""
     limit, (low, _) = _log10_values(rows, bound), _intervals(rows, false_alarm)
     return _against(rows, limit, (limit < 0) & ~np.isnan(low), low, limit + math.log10(1 + tolerance))
 
 
-def over(rows: "pd.DataFrame", tolerance: float, false_alarm: float, *, bound: str | float) -> Finding:
+def over(rows: pd.DataFrame, tolerance: float, false_alarm: float, *, bound: str | float) -> Finding:
     """No error rate is below (1 − tolerance) times the bound, which must be above 0 somewhere."""
     limit, (_, high) = _log10_values(rows, bound), _intervals(rows, false_alarm)
     return _against(
@@ -38,7 +36,7 @@ def over(rows: "pd.DataFrame", tolerance: float, false_alarm: float, *, bound: s
 
 
 def falls(
-    rows: "pd.DataFrame", tolerance: float, false_alarm: float, *, along: str = "n", each: str = "decoder"
+    rows: pd.DataFrame, tolerance: float, false_alarm: float, *, along: str = "n", each: str = "decoder"
 ) -> Finding:
     """Every curve ends surely below its start and below `tolerance`, and at no step surely rises."""
     held, texts = True, []
@@ -50,7 +48,7 @@ def falls(
     return _finding(held, texts)
 
 
-def tends_to_exponent(rows: "pd.DataFrame", tolerance: float, false_alarm: float) -> Finding:
+def tends_to_exponent(rows: pd.DataFrame, tolerance: float, false_alarm: float) -> Finding:
     """Each decoder's −(1/n)·ln p ends nearer to its exponent than it starts, and within `tolerance` of it."""
     held, texts = True, []
     for name, curve in _curves(rows, "decoder", "n"):
@@ -62,9 +60,7 @@ def tends_to_exponent(rows: "pd.DataFrame", tolerance: float, false_alarm: float
     return _finding(held, texts)
 
 
-def steepens(
-    rows: "pd.DataFrame", tolerance: float, false_alarm: float, *, about: str, below: str
-) -> Finding:
+def steepens(rows: pd.DataFrame, tolerance: float, false_alarm: float, *, about: str, below: str) -> Finding:
     """The fall from 0.9 to 0.1 narrows in θ as d grows; the last lies `about` one θ and `below` another."""
     crossings = np.array(
         [
@@ -82,7 +78,7 @@ def steepens(
     return _finding(bool(held), texts) if len(widths) > 1 else Finding("vacuous", "one d only")
 
 
-def turns(rows: "pd.DataFrame", tolerance: float, false_alarm: float, *, at: str) -> Finding:
+def turns(rows: pd.DataFrame, tolerance: float, false_alarm: float, *, at: str) -> Finding:
     """Further than `tolerance` from n = `at`, relatively, no rate is surely on the wrong side of ½."""
     low, high = _intervals(rows, false_alarm)
     lead, half = numbers(rows, "n") / _values(rows, at) - 1, math.log10(0.5)
@@ -94,7 +90,7 @@ def turns(rows: "pd.DataFrame", tolerance: float, false_alarm: float, *, at: str
     return _finding(not wrong, [f"{counts}, {wrong} on the wrong side of ½"])
 
 
-def agrees(rows: "pd.DataFrame", tolerance: float, false_alarm: float) -> Finding:
+def agrees(rows: pd.DataFrame, tolerance: float, false_alarm: float) -> Finding:
     """No other method's rate is surely further than `tolerance`, relatively, from an approximation of it."""
     point, approximate = ["d", "k", "n", "decoder"], is_approximate(rows)
     guesses = rows.loc[approximate, [*point, "p_error"]].rename(columns={"p_error": "approximation"})
@@ -107,7 +103,7 @@ def agrees(rows: "pd.DataFrame", tolerance: float, false_alarm: float) -> Findin
 
 
 def needs_at_most(
-    rows: "pd.DataFrame",
+    rows: pd.DataFrame,
     tolerance: float,
     false_alarm: float,
     *,
@@ -128,7 +124,7 @@ def needs_at_most(
 
 
 def grows_at_most(
-    rows: "pd.DataFrame", tolerance: float, false_alarm: float, *, decoder: str, along: str, power: float
+    rows: pd.DataFrame, tolerance: float, false_alarm: float, *, decoder: str, along: str, power: float
 ) -> Finding:
     """From end to end, a decoder's time grows no faster than `along` to the `power` + `tolerance`."""
     curve = dict(_curves(rows, "decoder", along)).get(decoder)
@@ -141,7 +137,7 @@ def grows_at_most(
 
 
 def equal(
-    rows: "pd.DataFrame", tolerance: float, false_alarm: float, *, value: str, to: str | float
+    rows: pd.DataFrame, tolerance: float, false_alarm: float, *, value: str, to: str | float
 ) -> Finding:
     """A computed column is within `tolerance` of another, or of a number."""
     gap = np.abs(_values(rows, value) - _values(rows, to)).max()
@@ -150,7 +146,7 @@ def equal(
 
 
 def less(
-    rows: "pd.DataFrame", tolerance: float, false_alarm: float, *, value: str, than: str | float
+    rows: pd.DataFrame, tolerance: float, false_alarm: float, *, value: str, than: str | float
 ) -> Finding:
     """A computed column is below another, or a number, by more than `tolerance`."""
     values, limits = _values(rows, value), _values(rows, than)
@@ -159,7 +155,7 @@ def less(
     return _finding(held, [f"the closest of {len(rows)} is {values[i]:.4g} against {limits[i]:.4g}"])
 
 
-def _last_crossing(curve: "pd.DataFrame", error: float) -> float:
+def _last_crossing(curve: pd.DataFrame, error: float) -> float:
     """The n from which the rate stays under `error`, interpolated; ∞ if it ends above, NaN if it never is."""
     n, rates = numbers(curve, "n"), numbers(curve, "p_error")
     above = np.flatnonzero(rates > error)
@@ -169,7 +165,7 @@ def _last_crossing(curve: "pd.DataFrame", error: float) -> float:
     return float(np.interp(error, rates[ends], n[ends])) if ends[0] < len(n) else math.inf
 
 
-def _intervals(rows: "pd.DataFrame", false_alarm: float) -> tuple[np.ndarray, np.ndarray]:
+def _intervals(rows: pd.DataFrame, false_alarm: float) -> tuple[np.ndarray, np.ndarray]:
     """log10 of intervals that all cover at once, but for `false_alarm`. An exact row's has no width."""
     tail = false_alarm / (2 * len(rows))
     logs = [METHODS[row["method"]].log_interval(row, tail) for row in rows.to_dict("records")]
@@ -178,7 +174,7 @@ def _intervals(rows: "pd.DataFrame", false_alarm: float) -> tuple[np.ndarray, np
 
 
 def _against(
-    rows: "pd.DataFrame", limit: np.ndarray, bites: np.ndarray, smaller: np.ndarray, larger: np.ndarray
+    rows: pd.DataFrame, limit: np.ndarray, bites: np.ndarray, smaller: np.ndarray, larger: np.ndarray
 ) -> Finding:
     if not bites.any():
         return Finding("vacuous", f"the bound says nothing in any of {len(rows)} cells")
@@ -190,22 +186,22 @@ def _against(
     return _finding(not broken, [count, f"{place}: error {_rate(rows, i)}, bound {_power(limit[i])}"])
 
 
-def _curves(rows: "pd.DataFrame", each: str, along: str) -> list[tuple[str, "pd.DataFrame"]]:
+def _curves(rows: pd.DataFrame, each: str, along: str) -> list[tuple[str, pd.DataFrame]]:
     groups = rows.sort_values(_known(rows, along)).groupby(_known(rows, each))
     return [(str(name), curve) for name, curve in groups]
 
 
-def _known(rows: "pd.DataFrame", column: str) -> str:
+def _known(rows: pd.DataFrame, column: str) -> str:
     if column not in rows:
         raise unknown("column in a check:", column, rows.columns)
     return column
 
 
-def _values(rows: "pd.DataFrame", given: str | float) -> np.ndarray:
+def _values(rows: pd.DataFrame, given: str | float) -> np.ndarray:
     return numbers(rows, _known(rows, given)) if isinstance(given, str) else np.full(len(rows), given)
 
 
-def _log10_values(rows: "pd.DataFrame", given: str | float) -> np.ndarray:
+def _log10_values(rows: pd.DataFrame, given: str | float) -> np.ndarray:
     if isinstance(given, str):
         return log10_of(rows, _known(rows, given))
     return log(_values(rows, given)) / math.log(10)
@@ -215,7 +211,7 @@ def _finding(held: bool, texts: list[str]) -> Finding:
     return Finding("holds" if held else "fails", "; ".join(texts)) if texts else Finding("vacuous", "no rows")
 
 
-def _rate(rows: "pd.DataFrame", i: int) -> str:
+def _rate(rows: pd.DataFrame, i: int) -> str:
     return _power(log10_of(rows, "p_error")[i])
 
 

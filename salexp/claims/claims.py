@@ -3,7 +3,9 @@
 import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, get_type_hints
+from typing import Any, Literal, get_type_hints
+
+lazy import pandas as pd
 
 from salexp._util.keys import Settings, flatten
 from salexp._util.parameters import (
@@ -18,9 +20,6 @@ from salexp.claims.checks import TESTS, Finding
 from salexp.errors import InputError, unknown
 from salexp.planning.parts import overridden, parts_of
 from salexp.plots.view import View
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 # In the paper's order of argument.
 CLAIMS = (
@@ -65,7 +64,7 @@ class Check:
         except TypeError as error:
             raise InputError(f"test={self.test} cannot be given {self.given}: {error}") from error
 
-    def on(self, rows: "pd.DataFrame", false_alarm: float) -> Finding:
+    def on(self, rows: pd.DataFrame, false_alarm: float) -> Finding:
         kept = View.of({"view.where": self.where}).rows(rows)
         return TESTS[self.test](kept, self.tolerance, false_alarm, **self.given)
 
@@ -93,7 +92,7 @@ class Claim:
     quick: Settings = field(default_factory=dict)
 
     @classmethod
-    def of(cls, settings: Settings) -> "Claim":
+    def of(cls, settings: Settings) -> Claim:
         block, parts = settings.get("claim"), [name for name in parts_of(settings) if name]
         if not isinstance(block, Mapping) or not block.get("checks") or not parts:
             raise InputError(

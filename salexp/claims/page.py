@@ -112,7 +112,7 @@ def _read(path: Path) -> Section | None:
     try:
         content = json.loads(path.read_bytes())
         return Section(**content | {"lines": [Line(**line) for line in content["lines"]]})
-    except (ValueError, TypeError, KeyError):
+    except ValueError, TypeError, KeyError:
         notices.warning(f"{path} is no section of the page, so it is left out")
         return None
 

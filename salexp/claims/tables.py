@@ -7,6 +7,8 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
+lazy from scipy.optimize import minimize
+lazy from scipy.special import softmax
 
 from salexp.bounds.exponents import exponents
 from salexp.decoders.esd import SymmetricEsd
@@ -15,6 +17,7 @@ from salexp.errors import InputError
 from salexp.estimators.cell import Cell
 from salexp.estimators.plain import Counts, Plain
 from salexp.models.divergences import chernoff, js, kl
+lazy from salexp.estimators.trials import redraw
 
 MAX_SUBSET_COLUMNS = 10
 TIMED_SECONDS = 0.03
@@ -55,8 +58,6 @@ def _exponent(cell: Cell) -> float | None:
 
 def simplex(cells: list[Cell]) -> Rows:
     """The two decoders' terms with a = b = 1/2, as Q slides towards P. W* comes from a numerical search."""
-    from scipy.optimize import minimize
-    from scipy.special import softmax
 
     p, far = cells[0].model.salient.reshape(2, -1)
     if len(p) != 3 or not (p * far).all():
@@ -85,7 +86,6 @@ def agreement(cells: list[Cell]) -> Rows:
 
     Of the grid of δ by n it takes the least n at every δ, and the diagonal on which n rises as δ falls.
     """
-    from salexp.estimators.trials import redraw
 
     pairs: dict[tuple[Any, int], list[Cell]] = {}
     for cell in cells:

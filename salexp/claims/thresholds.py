@@ -2,16 +2,14 @@
 
 import math
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy import pandas as pd
 
 from salexp.bounds.report import report
 from salexp.errors import unknown
 from salexp.estimators.cell import Cell
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class Threshold(NamedTuple):
@@ -53,7 +51,7 @@ def check_thresholds(names: tuple[str, ...]) -> None:
         raise unknown("threshold", name, THRESHOLDS)
 
 
-def with_thresholds(rows: "pd.DataFrame", cells: list[Cell], names: tuple[str, ...]) -> "pd.DataFrame":
+def with_thresholds(rows: pd.DataFrame, cells: list[Cell], names: tuple[str, ...]) -> pd.DataFrame:
     reports = {c.key: report(c.model, c.n, c.decoder) for c in cells if names}
     return rows.assign(**{name: [_value(name, reports[key]) for key in rows["cell"]] for name in names})
 
@@ -61,5 +59,5 @@ def with_thresholds(rows: "pd.DataFrame", cells: list[Cell], names: tuple[str, .
 def _value(name: str, content: dict[str, Any]) -> float:
     try:
         return float(THRESHOLDS[name].value(content))
-    except (TypeError, ZeroDivisionError):
+    except TypeError, ZeroDivisionError:
         return np.nan  # the theory lacks a constant for this model or decoder

@@ -14,6 +14,7 @@ from salexp.composing.verbs import STUDY, Request, Verb
 from salexp.composing.writing import written_out
 from salexp.errors import InputError
 from salexp.storage.configs import interpreted, to_yaml
+lazy from salexp.composing.grammar import parsed
 
 # A later value would replace the earlier one, and so change an analysis unseen.
 _ONCE_ONLY = {"given", "include", "exclude", "cut", "na"}
@@ -105,7 +106,6 @@ def _value(key: str, text: str, verb: Verb) -> Any:
     lists_plugins = key in ("family", "decoder") and ".py:" in text and not text.startswith(("{", "["))
     if verb.is_text(own) or lists_plugins:
         return _text(own, text, verb)
-    from salexp.composing.grammar import parsed
 
     return parsed(key, text)
 

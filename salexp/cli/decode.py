@@ -143,4 +143,4 @@ def _print_table(rows: Sequence[Sequence[str]]) -> None:
     """Aligned to the left, as most of it is names; nothing if there is only a header."""
     if len(rows) > 1:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        print("", *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows), sep="\n")
+        print("", *("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in rows), sep="\n")

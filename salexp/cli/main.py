@@ -7,9 +7,12 @@ import os
 import signal
 import sys
 from contextlib import suppress
+lazy from importlib.metadata import version
 
 from salexp._util.signals import interrupt
 from salexp.errors import InputError, RunError, notices, unknown
+lazy from salexp.cli.arguments import Finished
+lazy from salexp.cli.usage import usage
 
 VERBS = {
     "run": "measure error rates over a sweep, and plot them beside the bounds",
@@ -83,19 +86,14 @@ def _dispatch(arguments: list[str]) -> int | None:
         print(USAGE.format(verbs="\n".join(f"  {name:<12}{meaning}" for name, meaning in VERBS.items())))
         return 0
     if verb == "--version":
-        from importlib.metadata import version
-
         print(f"salexp {version('salexp')}")
         return 0
     if verb not in VERBS:
         raise unknown("verb", verb, VERBS)
     module = importlib.import_module(f"salexp.cli.{verb}")
     if set(rest) & set(HELP):
-        from salexp.cli.usage import usage
-
         print(usage(verb, module))
         return 0
-    from salexp.cli.arguments import Finished
 
     with suppress(Finished):
         return module.main(rest)

@@ -4,7 +4,9 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
+
+lazy import pandas as pd
 
 from salexp._util.keys import Key, Settings, read
 from salexp._util.parameters import show
@@ -15,9 +17,6 @@ from salexp.errors import notices
 from salexp.storage.columns import NAMES, RESULTS
 from salexp.storage.spreadsheets import to_csv
 from salexp.storage.table import rows_in
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 FORMAT = "format"
 _FORMAT_KEY = {FORMAT: Key(Literal["text", "json", "csv", "latex"], "text")}
@@ -55,10 +54,10 @@ def print_table(
         print(tabular(names, cells, notes))
         return
     widths = [max(map(len, column)) for column in zip(names, *cells, strict=True)]
-    print(*("  ".join(map(str.rjust, row, widths)) for row in (names, *cells)), *notes, sep="\n")
+    print(*("  ".join(map(str.rjust, row, widths, strict=True)) for row in (names, *cells)), *notes, sep="\n")
 
 
-def print_frame(frame: "pd.DataFrame", names: Sequence[str], form: str) -> None:
+def print_frame(frame: pd.DataFrame, names: Sequence[str], form: str) -> None:
     """All of a table for a program, or the columns `names` for a reader."""
     if form == "csv":
         print(to_csv(frame).decode(), end="")
@@ -87,13 +86,13 @@ def print_results(results: Results, form: str) -> None:
         notices.info(f"wrote {', '.join(map(str, results.files))}")
 
 
-def _is_implied(frame: "pd.DataFrame", name: str) -> bool:
+def _is_implied(frame: pd.DataFrame, name: str) -> bool:
     """A plug-in's digest says nothing where its name tells it apart."""
     group, _, key = name.partition(".")
     return key == "source" and frame.groupby(group)[name].nunique().max() <= 1
 
 
-def _says_something(frame: "pd.DataFrame", name: str) -> bool:
+def _says_something(frame: pd.DataFrame, name: str) -> bool:
     """A column says nothing if it is empty, a vacuous bound, or the interval of an exact rate."""
     column = frame[name].dropna()
     if name == "theorem3_bound":

@@ -25,7 +25,7 @@ class Choices:
     fixed: list[str]  # Hydra's other overrides
 
     @classmethod
-    def of(cls, request: Request, verb: Verb, configs: Configs) -> "Choices":
+    def of(cls, request: Request, verb: Verb, configs: Configs) -> Choices:
         def is_own_group(key: str) -> bool:
             return key not in verb.known and not RUN.has(key) and bool(configs.options(key.partition("@")[0]))
 

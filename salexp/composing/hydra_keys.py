@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from salexp._util.keys import Settings
 from salexp._util.parameters import show
 from salexp.errors import InputError
+lazy from salexp.composing.grammar import parsed
 
 EQUIVALENTS = {"hydra.run.dir": "out", "hydra.sweep.dir": "out", "hydra.launcher.n_jobs": "jobs"}
 SWEEPS = "hydra.sweeper.params."
@@ -48,6 +49,5 @@ def without_hydra_keys(settings: Settings) -> Settings:
 
 
 def _swept(key: str, value: object) -> object:
-    from salexp.composing.grammar import parsed
 
     return parsed(key, value) if isinstance(value, str) else value

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from salexp._util.keys import Interpolation, Settings, is_member
 from salexp._util.parameters import show
@@ -13,13 +13,12 @@ from salexp.execution.backends import BACKEND
 from salexp.planning.groups import Group, check_keys, entries_in
 from salexp.planning.parts import CASES, PARTS, each_section, own_cases, own_parts
 from salexp.planning.schema import DECODER
-
-if TYPE_CHECKING:
-    from salexp.composing.configs import Configs
+lazy from salexp.composing.configs import Configs
+lazy from salexp.composing.interpolation import Resolver
 
 
 def with_members(
-    settings: Settings, chosen: Settings, configs: "Configs", verb: Verb, folders: tuple[Path, ...]
+    settings: Settings, chosen: Settings, configs: Configs, verb: Verb, folders: tuple[Path, ...]
 ) -> Settings:
     """The members in full that the settings name, or else those `chosen`, or a user's own default."""
     for group in RUN_GROUPS:
@@ -85,13 +84,11 @@ def _names(group: Group, section: Settings, verb: Verb, folders: tuple[Path, ...
     if given is None:
         raise InputError(f"{group.name} has no value; the choices are {', '.join(group.members)}")
     if any(isinstance(entry, Interpolation) for entry in (given if isinstance(given, list) else [given])):
-        from salexp.composing.interpolation import Resolver
-
         given = Resolver(verb=verb, folders=folders).once(section, [group.name])[group.name]
     return entries_in(given)
 
 
-def _entry(group: Group, entry: Any, configs: "Configs") -> Any:
+def _entry(group: Group, entry: Any, configs: Configs) -> Any:
     if not isinstance(entry, str | int | float):
         return entry
     name = str(entry).strip()

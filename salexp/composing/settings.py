@@ -14,6 +14,9 @@ from salexp.errors import InputError
 from salexp.planning.groups import REQUIRED, check_keys
 from salexp.planning.parts import CASES, CLAIM, PARTS, cases_of, common, overridden, parts_of
 from salexp.storage.configs import interpreted
+lazy from salexp.composing.choices import Choices
+lazy from salexp.composing.configs import Configs
+lazy from salexp.composing.interpolation import Resolver
 
 # What has one value for all parts of a study.
 _OF_THE_JOB = ("out", "jobs", "plot", "bounds", "shard", "backend", "format", CLAIM)
@@ -42,8 +45,6 @@ def from_python(verb: Verb, settings: Mapping[str, Any] | None, keys: Mapping[st
 
 def compose(request: Request, verb: Verb, adjust: Callable[[Settings], Settings] = dict) -> Composed:
     """The verb's settings, with all keys checked. `adjust` changes what the files give, before overrides."""
-    from salexp.composing.choices import Choices
-    from salexp.composing.configs import Configs
 
     typed = without_hydra_keys(request.overrides)
     study = find_study(typed.pop(STUDY, None), request.folders)
@@ -86,7 +87,6 @@ def _check_given(settings: Settings) -> None:
 
 
 def _resolved(settings: Settings, verb: Verb, folders: tuple[Path, ...]) -> Settings:
-    from salexp.composing.interpolation import Resolver
 
     resolver = Resolver(verb=verb, folders=folders)
     if PARTS not in settings:

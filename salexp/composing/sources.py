@@ -24,7 +24,7 @@ class Folder(FileConfigSource):
         super().__init__(provider="salexp", path=f"file://{folder}")
         self.verb = verb
 
-    def __deepcopy__(self, memo: object) -> "Folder":
+    def __deepcopy__(self, memo: object) -> Folder:
         return self  # Hydra copies its sources for each composition
 
     def load_config(self, config_path: str) -> ConfigResult:

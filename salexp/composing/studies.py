@@ -12,6 +12,7 @@ from salexp.planning.groups import members_of
 from salexp.planning.parts import CLAIM, PARTS, as_cases, cases_of
 from salexp.planning.schema import FAMILY, REGIME
 from salexp.planning.sweep import axis_of
+lazy from salexp.composing.interpolation import Resolver
 
 # A study may serve `samplesize` as well.
 _OF_SAMPLESIZE = ("target", "max_n")
@@ -20,8 +21,6 @@ _OF_SAMPLESIZE = ("target", "max_n")
 def find_study(name: object, folders: tuple[Path, ...] = ()) -> Path | None:
     """A YAML file, one in `folders`, or one of salexp's own. With no name, the first config.yaml there."""
     if isinstance(name, Interpolation):
-        from salexp.composing.interpolation import Resolver
-
         name = Resolver(verb=RUN, folders=()).once({STUDY: name}, [STUDY])[STUDY]
     stem = "config" if name is None else str(name).removesuffix(".yaml")
     places = [folder / f"{stem}.yaml" for folder in folders]

@@ -3,17 +3,19 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass
-from typing import TYPE_CHECKING, Annotated, ClassVar, Protocol
+from typing import Annotated, ClassVar, Protocol
 
 import numpy as np
 
 from salexp._util.parameters import Within
-from salexp.decoders import compiled
 from salexp.decoders.costs import SearchSize, Work, check_candidates
 from salexp.models.model import Model
-
-if TYPE_CHECKING:
-    from salexp.decoders.exhaustive import DivergenceDecoder
+lazy from salexp.decoders.compiled.dispatch import Hint
+lazy from salexp.decoders.compiled.exhaustive import search_for
+lazy from salexp.decoders.compiled.leaders import leaders_for
+lazy from salexp.decoders.compiled.scores import Score, information_score
+lazy from salexp.decoders.exhaustive import DivergenceDecoder
+lazy from salexp.kernels.packed import Packed
 
 Smoothing = Annotated[float, Within(0, 1e6)]
 
@@ -50,7 +52,7 @@ class Decoder(ABC):
         """Refuse a search that is too large, with `way_out` as the advice."""
         check_candidates(self.name, self.work(size), way_out)
 
-    def bounded_by(self, model: Model) -> tuple["DivergenceDecoder", ...]:
+    def bounded_by(self, model: Model) -> tuple[DivergenceDecoder, ...]:
         """The decoders whose upper bounds hold for this one, as they err at least as often on `model`."""
         return ()
 
@@ -69,9 +71,7 @@ class Kernel(Protocol):
     @property
     def halt(self) -> np.ndarray: ...
 
-    def decode(
-        self, sample: "compiled.Packed", hint: "compiled.Hint", keys: np.ndarray, chosen: np.ndarray
-    ) -> None: ...
+    def decode(self, sample: Packed, hint: Hint, keys: np.ndarray, chosen: np.ndarray) -> None: ...
 
 
 class CompiledDecoder(Decoder):
@@ -80,21 +80,19 @@ class CompiledDecoder(Decoder):
     # Whether its kernel can decode 64 trials at once, one a lane.
     across_trials: ClassVar[bool] = False
 
-    def compiled_score(self, n_p: int, n_q: int, model: Model | None) -> "compiled.Score":
+    def compiled_score(self, n_p: int, n_q: int, model: Model | None) -> Score:
         """The score that it gives a table of counts: by default, the mutual information with the class."""
-        return compiled.scores.information_score(n_p, n_q)
+        return information_score(n_p, n_q)
 
     @abstractmethod
-    def kernel(self, sample: "compiled.Packed", k: int, score: "compiled.Score", halt: np.ndarray) -> Kernel:
+    def kernel(self, sample: Packed, k: int, score: Score, halt: np.ndarray) -> Kernel:
         """Its kernel, with scratch arrays for samples of this shape."""
 
     def most_columns(self, d: int, k: int) -> int:
         """The length of the sets that its kernel writes. A smaller set is padded with -1."""
         return k
 
-    def prepared(
-        self, sample: "compiled.Packed", k: int, halt: np.ndarray, model: Model | None = None
-    ) -> Kernel:
+    def prepared(self, sample: Packed, k: int, halt: np.ndarray, model: Model | None = None) -> Kernel:
         """The kernel that decodes `sample`."""
         score = self.compiled_score(sample.n_p, sample.n_q, model)
         # A sample of counts has k = 1, where every decoder is a search over single columns.
@@ -126,6 +124,6 @@ class PythonDecoder(Decoder):
         """Column numbers, given the rows of P and of Q as ``[row, column]`` and a seed for ties."""
 
 
-def search_kernel(sample: "compiled.Packed", k: int, score: "compiled.Score", halt: np.ndarray) -> Kernel:
+def search_kernel(sample: Packed, k: int, score: Score, halt: np.ndarray) -> Kernel:
     """The kernel that tries every k-set."""
-    return compiled.exhaustive.search_for(sample, score, compiled.leaders.leaders_for(k), halt)
+    return search_for(sample, score, leaders_for(k), halt)

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from salexp.decoders import compiled
 from salexp.decoders.costs import SearchSize, Work
 from salexp.decoders.esd import Esd, SymmetricEsd
 from salexp.decoders.exhaustive import DivergenceDecoder, ExhaustiveDecoder
 from salexp.decoders.mld import Mld
 from salexp.errors import InputError
 from salexp.models.model import Model, log_likelihood
+lazy from salexp.decoders.compiled.scores import Score, posterior_score
 
 MAX_ORDERING_CELLS = 2_000_000
 
@@ -57,7 +57,7 @@ class Bayes(ExhaustiveDecoder):
         scores /= p_counts[0].sum() + q_counts[0].sum()
         return scores
 
-    def compiled_score(self, n_p: int, n_q: int, model: Model | None) -> "compiled.Score":
+    def compiled_score(self, n_p: int, n_q: int, model: Model | None) -> Score:
         if model is None:
             raise TypeError("bayes needs the model")
-        return compiled.scores.posterior_score(n_p, n_q, model)
+        return posterior_score(n_p, n_q, model)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from salexp._util.defaults import configured
-from salexp.decoders import compiled
 from salexp.decoders.base import Smoothing
 from salexp.decoders.exhaustive import DivergenceDecoder
 from salexp.models.divergences import kl
 from salexp.models.model import Model
+lazy from salexp.decoders.compiled.scores import Score, kl_score, symmetric_kl_score
 
 
 @configured("decoder/esd")
@@ -28,8 +28,8 @@ class Esd(DivergenceDecoder):
         ratio = laws[0] / laws[1]
         return np.array([np.log(ratio), 1 - ratio])
 
-    def compiled_score(self, n_p: int, n_q: int, model: Model | None) -> "compiled.Score":
-        return compiled.scores.kl_score(n_p, n_q, self.smoothing)
+    def compiled_score(self, n_p: int, n_q: int, model: Model | None) -> Score:
+        return kl_score(n_p, n_q, self.smoothing)
 
 
 @configured("decoder/esd_sym")
@@ -48,5 +48,5 @@ class SymmetricEsd(DivergenceDecoder):
         ratio = laws / laws[::-1]
         return np.log(ratio) + 1 - ratio[::-1]
 
-    def compiled_score(self, n_p: int, n_q: int, model: Model | None) -> "compiled.Score":
-        return compiled.scores.symmetric_kl_score(n_p, n_q, self.smoothing)
+    def compiled_score(self, n_p: int, n_q: int, model: Model | None) -> Score:
+        return symmetric_kl_score(n_p, n_q, self.smoothing)

@@ -6,10 +6,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from salexp.decoders import compiled
 from salexp.decoders.base import CompiledDecoder, Kernel, search_kernel
 from salexp.decoders.costs import SearchSize, Work
 from salexp.models.model import Model, table_cells
+lazy from salexp.decoders.compiled.scores import Score
+lazy from salexp.kernels.packed import Packed
 
 BLOCK_CELLS = 1 << 15
 
@@ -37,7 +38,7 @@ class ExhaustiveDecoder(CompiledDecoder):
         super().check(size, way_out)
         table_cells(size.alphabet, size.k)
 
-    def kernel(self, sample: "compiled.Packed", k: int, score: "compiled.Score", halt: np.ndarray) -> Kernel:
+    def kernel(self, sample: Packed, k: int, score: Score, halt: np.ndarray) -> Kernel:
         return search_kernel(sample, k, score, halt)
 
     @abstractmethod
@@ -77,7 +78,7 @@ class DivergenceDecoder(ExhaustiveDecoder):
             scores[first : first + block] = self.score(p[first : first + block, None], q, n_p / (n_p + n_q))
         return scores
 
-    def bounded_by(self, model: Model) -> tuple["DivergenceDecoder", ...]:
+    def bounded_by(self, model: Model) -> tuple[DivergenceDecoder, ...]:
         return () if self.smoothing else (self,)
 
     def why_unbounded(self) -> str:

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from salexp.decoders import compiled
 from salexp.decoders.base import ColumnwiseDecoder, Kernel
 from salexp.decoders.costs import SearchSize, Work
+lazy from salexp.decoders.compiled.baselines import greedy_for
+lazy from salexp.decoders.compiled.scores import Score
+lazy from salexp.kernels.packed import Packed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,11 +22,9 @@ class Greedy(ColumnwiseDecoder):
         strata = _most_strata(size.alphabet, size.k, size.rows)
         return Work(size=size, tables=size.d * size.k, strata=strata, copies=3)
 
-    def kernel(self, sample: "compiled.Packed", k: int, score: "compiled.Score", halt: np.ndarray) -> Kernel:
+    def kernel(self, sample: Packed, k: int, score: Score, halt: np.ndarray) -> Kernel:
         alphabet = int(np.diff(sample.first_plane).max()) + 1
-        return compiled.baselines.greedy_for(
-            sample, k, _most_strata(alphabet, k, sample.n_p + sample.n_q), score, halt
-        )
+        return greedy_for(sample, k, _most_strata(alphabet, k, sample.n_p + sample.n_q), score, halt)
 
 
 def _most_strata(alphabet: int, k: int, rows: int) -> int:

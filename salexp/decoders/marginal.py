@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from salexp.decoders import compiled
 from salexp.decoders.base import ColumnwiseDecoder, Kernel
 from salexp.decoders.costs import SearchSize, Work
+lazy from salexp.decoders.compiled.baselines import marginal_for
+lazy from salexp.decoders.compiled.scores import Score
+lazy from salexp.kernels.packed import Packed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,5 +22,5 @@ class Marginal(ColumnwiseDecoder):
     def work(self, size: SearchSize) -> Work:
         return Work(size=size, tables=size.d)
 
-    def kernel(self, sample: "compiled.Packed", k: int, score: "compiled.Score", halt: np.ndarray) -> Kernel:
-        return compiled.baselines.marginal_for(sample, k, score, halt)
+    def kernel(self, sample: Packed, k: int, score: Score, halt: np.ndarray) -> Kernel:
+        return marginal_for(sample, k, score, halt)

@@ -11,6 +11,7 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
+lazy from threadpoolctl import ThreadpoolController
 
 from salexp._util.keys import AUTO
 from salexp._util.targets import Argument, Target
@@ -183,6 +184,5 @@ def _contained(target: Target, rng: np.random.Generator) -> Iterator[None]:
 def _thread_pools(digest: str) -> Any:
     """Those of the libraries loaded so far. Finding them is slow, so it is done once for each selector."""
     import sklearn  # noqa: F401 (it loads OpenMP and SciPy's BLAS)
-    from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

@@ -7,11 +7,14 @@ import numpy as np
 
 from salexp._util.defaults import configured
 from salexp._util.parameters import OpenFraction
-from salexp.decoders import compiled
 from salexp.decoders.base import CompiledDecoder
-from salexp.decoders.costs import BYTES_PER_WORD_OF_LANES, SearchSize, Work
+from salexp.decoders.costs import BYTES_PER_WORD_OF_LANES, SearchSize, Work, panel_rows
 from salexp.errors import InputError
 from salexp.models.model import Model
+lazy from salexp.decoders.compiled.exhaustive import largest_alphabets
+lazy from salexp.decoders.compiled.scores import Score
+lazy from salexp.decoders.compiled.stepwise import Selection, selection_for
+lazy from salexp.kernels.packed import Packed
 
 MOST_COLUMNS = 32
 MOST_STRATA = 4096
@@ -36,7 +39,7 @@ class Stepwise(CompiledDecoder):
         # A search for pairs given S, which ends most trials, outweighs the searches before it.
         strata = min(size.alphabet ** min(size.k, MOST_COLUMNS), size.rows // 4 + 1)
         cells = size.alphabet**2
-        counts_bytes = 2 * cells * BYTES_PER_WORD_OF_LANES
+        counts_bytes = (2 * cells + panel_rows(size, size.d // 64 + 1, cells)) * BYTES_PER_WORD_OF_LANES
         return Work(
             size=size,
             tables=math.comb(size.d + 1, 2),
@@ -62,18 +65,18 @@ class Stepwise(CompiledDecoder):
 
     def kernel(
         self,
-        sample: "compiled.Packed",
+        sample: Packed,
         k: int,
-        score: "compiled.Score | None",
+        score: Score | None,
         halt: np.ndarray,
         has_missing: bool = False,
-    ) -> "compiled.stepwise.Selection":
+    ) -> Selection:
         d, alphabets = len(sample.block_of), sample.alphabets
         size = SearchSize(alphabet=math.ceil(alphabets.mean()), d=d, k=k, rows=sample.n_p + sample.n_q)
-        cells = math.prod(compiled.exhaustive.largest_alphabets(sample, 2))
+        cells = math.prod(largest_alphabets(sample, 2))
         strata = _most_strata(size, len(sample.first_word) // 2, cells, int(alphabets.max()))
         columns = self.most_columns(d, k)
-        return compiled.stepwise.selection_for(sample, self.alpha, columns, strata, has_missing, halt)
+        return selection_for(sample, self.alpha, columns, strata, has_missing, halt)
 
     def advice(self, model: Model, rows: int) -> str | None:
         if rows >= FEWEST_ROWS_A_CELL * model.alphabet**model.k:

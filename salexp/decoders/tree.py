@@ -6,11 +6,13 @@ from typing import cast
 import numpy as np
 
 from salexp._util.defaults import configured
-from salexp.decoders import compiled
 from salexp.decoders.base import CompiledDecoder, Kernel, Smoothing
 from salexp.decoders.costs import SearchSize, Work
 from salexp.decoders.esd import Esd
 from salexp.models.model import Model
+lazy from salexp.decoders.compiled.scores import Score
+lazy from salexp.decoders.compiled.tree import Tree, tree_for
+lazy from salexp.kernels.packed import Packed
 
 
 @configured("decoder/tree")
@@ -25,11 +27,11 @@ class TreeDecoder(CompiledDecoder):
     def work(self, size: SearchSize) -> Work:
         return Work(size=size, tables=size.d**2, counted_columns=2, bytes_per_column=48 * (size.k + 3))
 
-    def compiled_score(self, n_p: int, n_q: int, model: Model | None) -> "compiled.Score":
+    def compiled_score(self, n_p: int, n_q: int, model: Model | None) -> Score:
         return Esd(smoothing=self.smoothing).compiled_score(n_p, n_q, model)
 
-    def kernel(self, sample: "compiled.Packed", k: int, score: "compiled.Score", halt: np.ndarray) -> Kernel:
-        return compiled.tree.tree_for(sample, k, score, halt)
+    def kernel(self, sample: Packed, k: int, score: Score, halt: np.ndarray) -> Kernel:
+        return tree_for(sample, k, score, halt)
 
     def last_score(self, kernel: Kernel) -> float:
-        return float(cast("compiled.tree.Tree", kernel).value[0])
+        return float(cast("Tree", kernel).value[0])

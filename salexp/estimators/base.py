@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 
@@ -22,12 +22,8 @@ class Outcome(Protocol):
     def trials(self) -> int: ...
 
 
-Found = TypeVar("Found", bound=Outcome)
-Kept = TypeVar("Kept", bound="Tally")
-
-
 @dataclass(frozen=True, kw_only=True)
-class Tally(ABC, Generic[Found]):
+class Tally[Found: Outcome](ABC):
     """What a method has found after a cell's first so many trials. Its fields are what the store keeps.
 
     A tally grows only by the next unbroken run of trials, and stops at a place fixed by the trials
@@ -61,7 +57,7 @@ class Tally(ABC, Generic[Found]):
         """The estimate and its interval, by their names in the table."""
 
 
-class Method(ABC, Generic[Kept]):
+class Method[Kept: Tally](ABC):
     """A way to find a cell's error rate. Its costs depend on sizes alone, never on a clock."""
 
     name: ClassVar[str]

@@ -16,7 +16,7 @@ AGREED_BITS = 24  # sums and shares keep only the bits on which processors agree
 class Batches(NamedTuple):
     """A run of trials, with a tally for each batch."""
 
-    tallies: "Sequence[Batched]"
+    tallies: Sequence[Batched]
 
     @property
     def trials(self) -> int:

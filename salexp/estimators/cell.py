@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -10,9 +10,7 @@ from salexp._util.digests import key_of
 from salexp._util.keys import Settings
 from salexp.decoders.base import Decoder
 from salexp.models.model import Model
-
-if TYPE_CHECKING:
-    from salexp.estimators.base import Method
+lazy from salexp.estimators.base import Method
 
 # Raise this with any change to the rows, placements or tie-breaks that a seed gives.
 STREAM_VERSION = 1
@@ -45,7 +43,7 @@ class Problem:
 class Cell(Problem):
     """A problem, and how its error rate is to be found."""
 
-    method: "Method"
+    method: "Method"  # noqa: UP037 (a field's annotation would load it)
     seed: int = 0
     stop: Stop
     settings: Settings = field(default_factory=dict)  # the keys that describe this one cell

@@ -6,6 +6,7 @@ The other columns are then identical, so they beat the salient column together, 
 import math
 
 import numpy as np
+lazy from scipy.special import logsumexp
 
 from salexp.decoders.exhaustive import ExhaustiveDecoder
 from salexp.decoders.ties import TIE
@@ -40,7 +41,6 @@ def log_error_among_copies(model: Model, n: int, decoder: ExhaustiveDecoder, n_q
     >>> round(math.exp(log_error_among_copies(redundant(10**6), 3, Mld())), 3)
     0.086
     """
-    from scipy.special import logsumexp
 
     if model.d == 1:
         return -math.inf
@@ -50,6 +50,6 @@ def log_error_among_copies(model: Model, n: int, decoder: ExhaustiveDecoder, n_q
     copied = decoder.column_scores(p_types @ shown, q_types @ shown, model)
     lost, tied = copied > own + TIE, copied >= own - TIE
     del own, copied
-    logs = np.add.outer(*map(log_chances, (p_types, q_types), model.salient))
+    logs = np.add.outer(*map(log_chances, (p_types, q_types), model.salient, strict=True))
     beaten, drawn = (logsumexp(np.append(logs[rows], -np.inf)) for rows in (lost, tied & ~lost))
     return min(0.0, float(np.logaddexp(beaten, drawn + math.log1p(-1 / model.d))))

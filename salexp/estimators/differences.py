@@ -11,6 +11,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.optimize import brentq
+lazy from scipy.special import betainc, betaln, logsumexp
 
 # Where a beta law is summed: its logit, in standard deviations. A count of 1 has a long left tail.
 _STEPS = np.arange(-12, 7, 0.125)
@@ -29,7 +31,6 @@ def mcnemar(only_a: int, only_b: int) -> McNemar:
     >>> round(mcnemar(9, 1).p_value, 4)
     0.0215
     """
-    from scipy.special import betainc, betaln, logsumexp
 
     fewer, more = sorted((only_a, only_b))
     if more - fewer <= 1:
@@ -63,8 +64,6 @@ def paired_interval(only_a: int, only_b: int, trials: int, tail: float) -> tuple
 
 
 def _lower_end(only_a: int, only_b: int, trials: int, tail: float) -> float:
-    from scipy.optimize import brentq
-    from scipy.special import betainc
 
     if only_b == trials:
         return -1.0

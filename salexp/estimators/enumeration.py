@@ -7,6 +7,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.special import logsumexp
 
 from salexp.decoders.exhaustive import ExhaustiveDecoder
 from salexp.decoders.ties import TIE
@@ -26,7 +27,7 @@ class Spectrum:
     tied: np.ndarray
     beaten: np.ndarray
 
-    def relevant(self, keep: np.ndarray) -> "Spectrum":
+    def relevant(self, keep: np.ndarray) -> Spectrum:
         return Spectrum(salient=self.salient[keep], tied=self.tied[keep], beaten=self.beaten[keep])
 
     def rough_log_terms(self, d: int) -> np.ndarray:
@@ -67,7 +68,6 @@ def exact_log_error(model: Model, n: int, decoder: ExhaustiveDecoder, n_q: int |
         return -math.inf
     rough = spectrum.rough_log_terms(model.d)
     spectrum = spectrum.relevant(rough > rough.max() - NEGLIGIBLE)
-    from scipy.special import logsumexp
 
     terms = spectrum.salient + _log_loss(spectrum.tied, spectrum.beaten, float(model.d))
     return min(0.0, float(logsumexp(terms)))

@@ -37,7 +37,7 @@ class ExactError(Tally["ExactError"]):
     def trials_left(self, stop: Stop) -> float:
         return 1 - self.trials
 
-    def extended(self, outcome: "ExactError", stop: Stop) -> Self:
+    def extended(self, outcome: ExactError, stop: Stop) -> Self:
         return replace(self, **vars(outcome))
 
     def __add__(self, other: Self) -> Self:

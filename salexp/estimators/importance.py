@@ -15,6 +15,7 @@ from salexp.estimators.batches import MAX_RELATIVE_ERROR, UNRESOLVED, Batched, B
 from salexp.estimators.cell import Cell, Problem
 from salexp.estimators.costs import check_simulation, trial_bytes, trial_seconds
 from salexp.estimators.intervals import log_normal
+lazy from salexp.estimators.weighing import weigh
 
 # Trials are drawn, and a cell decides whether to stop, this many at a time.
 BATCH = 2048
@@ -107,7 +108,6 @@ class Importance(Method[Weights]):
         return BATCH
 
     def advance(self, cell: Cell, first: int, count: int, so_far: Weights, halt: np.ndarray) -> Batches:
-        from salexp.estimators.weighing import weigh
 
         return Batches(weigh(cell, first, count, halt))
 

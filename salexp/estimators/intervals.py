@@ -4,6 +4,9 @@ import math
 from collections.abc import Callable
 from statistics import NormalDist
 
+lazy from scipy.optimize import brentq
+lazy from scipy.special import betainc, betaincc, betaincinv
+
 
 def clopper_pearson(errors: float, trials: int, tail: float) -> tuple[float, float]:
     """The exact binomial interval. It also covers when a run stops at its last allowed error.
@@ -17,7 +20,6 @@ def clopper_pearson(errors: float, trials: int, tail: float) -> tuple[float, flo
     >>> round(low, 4), round(high, 4)
     (0.0062, 0.0852)
     """
-    from scipy.special import betainc, betaincc, betaincinv
 
     low, high = 0.0, 1.0
     if errors > 0:
@@ -33,7 +35,6 @@ def _rate_at(tail: float, chance: Callable[[float], float], guess: float) -> flo
     """The rate at which `chance` equals `tail`. SciPy's own inverse, the guess, can be off by a factor 2."""
     if math.isclose(chance(guess), tail, rel_tol=1e-8):
         return float(guess)
-    from scipy.optimize import brentq
 
     def excess(log_rate: float) -> float:
         return chance(math.exp(log_rate)) - tail

@@ -12,6 +12,8 @@ from salexp.estimators.base import TAIL, Columns, Method, Tally
 from salexp.estimators.cell import Cell, Problem, Stop
 from salexp.estimators.costs import across_trials, check_simulation, trial_bytes, trial_seconds
 from salexp.estimators.intervals import clopper_pearson
+lazy from salexp.estimators.registry import best_method
+lazy from salexp.estimators.trials import simulate
 
 
 class Errors(NamedTuple):
@@ -105,7 +107,6 @@ class Plain(Method[Counts]):
         return 64 if across_trials(problem) else 1
 
     def advance(self, cell: Cell, first: int, count: int, so_far: Counts, halt: np.ndarray) -> Errors:
-        from salexp.estimators.trials import simulate
 
         limit = cell.stop.max_errors
         return simulate(cell, first, count, None if limit is None else limit - so_far.errors, halt)
@@ -127,7 +128,6 @@ class Plain(Method[Counts]):
         return 1 / error
 
     def advice(self, cell: Cell, tally: Counts) -> str | None:
-        from salexp.estimators.registry import best_method
 
         if tally.errors:
             return cell.decoder.advice(cell.model, cell.rows)

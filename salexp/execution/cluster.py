@@ -18,6 +18,7 @@ from joblib import ParallelBackendBase
 
 from salexp.errors import RunError
 from salexp.execution.pools import Pool, leave_ctrl_c_to_parent, pool_of
+lazy from salexp.kernels.lanes import LANES, lane_array
 
 LOOPBACK = "127.0.0.1"
 _TRIES_TO_SEND = 3
@@ -68,7 +69,6 @@ class _Shared(WorkerPlugin):
 
     def setup(self, worker: Worker) -> None:
         """Kernels need arrays that can be written, and are quickest if those start on a cache line."""
-        from salexp.kernels.lanes import LANES, lane_array
 
         buffers = []
         while self.arrays:

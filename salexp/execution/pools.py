@@ -6,18 +6,16 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-if TYPE_CHECKING:
-    from joblib import Parallel
-
+lazy from joblib import Parallel
 
 # Puts something large within reach of the workers for a while, and gives a small function that fetches it.
 Share = Callable[[Any], AbstractContextManager[Callable[[], Any]]]
 
 
 class Pool(NamedTuple):
-    parallel: "Parallel"
+    parallel: "Parallel"  # noqa: UP037 (a field's annotation would load it)
     workers: int
     share: Share
 
@@ -28,7 +26,6 @@ def _in_memory(content: Any) -> AbstractContextManager[Callable[[], Any]]:
 
 @contextmanager
 def pool_of(workers: int, share: Share = _in_memory, **options: Any) -> Iterator[Pool]:
-    from joblib import Parallel
 
     # With n_jobs=1 joblib would run tasks in the caller, where neither Ctrl-C nor a crash can be handled.
     # So the pool has at least two workers, and `pre_dispatch` limits how many are busy.

@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from functools import partial
 from itertools import islice
-from typing import TypeVar
 
 import numpy as np
+lazy from joblib import delayed
 
 from salexp._util.progress import Progress
 from salexp.errors import RunError
@@ -24,10 +24,10 @@ TASK_SECONDS = 0.15
 TASKS_PER_WORKER = 8
 SAVE_SECONDS = 2.0
 
-Job = TypeVar("Job", bound=AnyJob)
 
-
-def run_jobs(jobs: list[Job], pool: Pool, save: Callable[[list[Job]], None], progress: Progress) -> None:
+def run_jobs[Job: AnyJob](
+    jobs: list[Job], pool: Pool, save: Callable[[list[Job]], None], progress: Progress
+) -> None:
     """Finish `jobs`, calling `save` for each when it is done, every few seconds, and however this ends."""
     halt = np.zeros(1, np.uint8)
     unsaved: set[Job] = set()
@@ -59,7 +59,6 @@ def run_jobs(jobs: list[Job], pool: Pool, save: Callable[[list[Job]], None], pro
 
 def _finished_tasks(jobs: Sequence[AnyJob], pool: Pool, halt: np.ndarray) -> Iterator[list[RunReport]]:
     """Each task's reports, which the caller must pass to their jobs before it asks for more."""
-    from joblib import delayed
 
     waiting = deque(range(len(jobs)))
     while waiting:

@@ -5,7 +5,7 @@ compiled once, and only if it is needed, and its file in the cache serves all it
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from llvmlite import ir
 from numba import typeof, types
@@ -14,8 +14,6 @@ from numba.core.base import BaseContext
 from numba.core.dispatcher import Dispatcher
 from numba.core.typing import Signature
 from numba.extending import intrinsic, typeof_impl
-
-_Value = TypeVar("_Value")
 
 _addresses: dict[tuple[object, ...], int] = {}
 
@@ -55,10 +53,10 @@ def call(
     return types.none(address, arguments), emit
 
 
-class Shared(NamedTuple, Generic[_Value]):
+class Shared[Value](NamedTuple):
     """For `address_of`, an argument that kernels make with `share`, so that a call need not copy it."""
 
-    value: _Value
+    value: Value
 
 
 @typeof_impl.register(Shared)

@@ -5,7 +5,6 @@ reference counting, whose atomic updates would cost more than a small trial does
 """
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from numba import njit, types
 from numba.core.dispatcher import Dispatcher
@@ -13,8 +12,6 @@ from numba.extending import overload
 
 from salexp.kernels.cache import KernelCache
 from salexp.kernels.optimising import KernelCompiler, StepCompiler
-
-_Function = TypeVar("_Function", bound=Callable[..., object])
 
 _COMMON = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 OPTIONS = {**_COMMON, "no_cpython_wrapper": True, "pipeline_class": StepCompiler}  # for all but kernels
@@ -69,7 +66,7 @@ def spliced(function: Callable[..., object]) -> Dispatcher:
     return njit(inline="always", **OPTIONS)(function)
 
 
-def method(function: _Function) -> _Function:
+def method[Function: Callable[..., object]](function: Function) -> Function:
     """In kernels, `function` calls its first argument's method of the same name.
 
     Compiled code does not know the methods of a named tuple, so the tuple's type picks one when compiling.

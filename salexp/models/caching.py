@@ -2,18 +2,15 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import cachetools
 import numpy as np
 
 from salexp.models.model import Model, rounded
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
-
-def cached(
+def cached[**Arguments, Result](
     key: Callable[..., Hashable], size: int = 4096
 ) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
     """Keep the last `size` results by `key` of the arguments. A thread waits only for work on its own key."""

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy.optimize import minimize_scalar
 
 from salexp._util.numerics import log
 
@@ -70,7 +71,6 @@ def chernoff(p: ArrayLike, q: ArrayLike) -> float:
 
 def chernoff_of(log_moment: Callable[[np.ndarray], np.ndarray]) -> float:
     """The Chernoff information, given t ↦ ln Σ p^t·q^(1−t) for an array of t."""
-    from scipy.optimize import minimize_scalar
 
     # Brent's method never tries the ends, where the minimum can lie if the laws have zeros.
     least, options = log_moment(np.array([0.0, 1.0])).min(), {"xatol": 1e-9}

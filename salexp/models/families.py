@@ -10,6 +10,8 @@ from functools import reduce
 from typing import Annotated, Literal
 
 import numpy as np
+lazy from scipy.optimize import brentq
+lazy from scipy.special import log_softmax
 
 from salexp._util.defaults import configured
 from salexp._util.parameters import Alphabet, Count, Fraction, Numbers, Positive, Seed, Within, convert, show
@@ -52,8 +54,6 @@ def random(
     d: int, k: int = 2, *, L: Annotated[float, Within(0, 100)], seed: Seed, alphabet: Alphabet
 ) -> Model:
     """Tables drawn from `seed`, scaled so that the largest |ln P_S/Q_S| is `L`."""
-    from scipy.optimize import brentq
-    from scipy.special import log_softmax
 
     base, tilt = np.random.default_rng(seed).uniform(-0.5, 0.5, (2, table_cells(alphabet, k)))
     tilt = (tilt - tilt.mean()) / np.ptp(tilt)
@@ -94,7 +94,6 @@ def sparse(
 
     Without tables the salient columns are independent, 80% not symbol 0 under P and 30% under Q.
     """
-    from scipy.optimize import brentq
 
     def rare(mass: float) -> np.ndarray:
         return np.array([1 - mass, *[mass / (alphabet - 1)] * (alphabet - 1)])

@@ -37,7 +37,7 @@ class Sweep:
     axes: dict[str, list[Any]]
 
     @classmethod
-    def of(cls, settings: Settings, folders: tuple[Path, ...] = ()) -> "Sweep":
+    def of(cls, settings: Settings, folders: tuple[Path, ...] = ()) -> Sweep:
         families, regimes, decoders = (members_of(group, settings, folders) for group in CELL_GROUPS)
         axes = {key: axis_of(key, settings) for key in CELL_KEYS}
         if AUTO in axes["k"]:

@@ -1,13 +1,11 @@
 """The bounds that a plot can show, and what the legend says of each."""
 
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
+lazy import pandas as pd
 
 from salexp.plots.frames import numbers
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class BoundLine(NamedTuple):
@@ -53,17 +51,17 @@ NONE_KNOWN = "none known for this decoder, model and ratio"
 _BITES = {"theorem3": ("theorem3_from_n", "<"), "theorem5": ("theorem5_to_n", ">")}
 
 
-def is_true(rows: "pd.DataFrame", column: str) -> np.ndarray:
+def is_true(rows: pd.DataFrame, column: str) -> np.ndarray:
     """A column of flags, whether pandas read them as such or as text."""
     return (rows[column].astype(str).str.lower() == "true").to_numpy(bool)
 
 
-def unguaranteed(rows: "pd.DataFrame") -> np.ndarray:
+def unguaranteed(rows: pd.DataFrame) -> np.ndarray:
     """Where the printed Theorem 5 says something that may be false."""
     return ~is_true(rows, "theorem5_printed_valid") & (numbers(rows, "theorem5_printed") > 0)
 
 
-def bound_label(name: str, rows: "pd.DataFrame") -> str:
+def bound_label(name: str, rows: pd.DataFrame) -> str:
     """A bound's label, with a few words on where it is vacuous or unknown."""
     bound = BOUND_LINES[name]
     known = rows[rows[bound.column].notna()]
@@ -80,7 +78,7 @@ def bound_label(name: str, rows: "pd.DataFrame") -> str:
     return f"{bound.label}: {'vacuous' if vacuous.all() else 'partly vacuous'}{lacking}"
 
 
-def _vacuous_sizes(name: str, rows: "pd.DataFrame") -> str | None:
+def _vacuous_sizes(name: str, rows: pd.DataFrame) -> str | None:
     """As in "vacuous at n < 15–20", where the rows differ; None unless the bound bites at some n in each."""
     if name not in _BITES:
         return None

@@ -3,14 +3,13 @@
 import operator
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+lazy import pandas as pd
 
 from salexp._util.parameters import Real, convert, show
 from salexp.errors import InputError, unknown
 from salexp.storage.columns import values_in
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _INEQUALITIES = {"<=": operator.le, ">=": operator.ge, "<": operator.lt, ">": operator.gt}
 _CONDITION = re.compile(r"([\w.]+)\s*(<=|>=|!=|==?|<|>)\s*(\S.*)")
@@ -23,7 +22,7 @@ class Condition(NamedTuple):
     relation: str  # "=", "!=" or an inequality
     values: list[str]  # as typed; an inequality has one
 
-    def select(self, frame: "pd.DataFrame") -> "pd.DataFrame":
+    def select(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The rows that pass. To leave none is taken for a mistake."""
         if self.column not in frame:
             raise unknown("key in view.where:", self.column, frame.columns)
@@ -37,8 +36,7 @@ class Condition(NamedTuple):
             )
         return kept
 
-    def _holds(self, column: "pd.Series") -> "pd.Series":
-        import pandas as pd
+    def _holds(self, column: pd.Series) -> pd.Series:
 
         if self.relation in _INEQUALITIES:
             numbers = pd.to_numeric(column, errors="coerce").astype(float)

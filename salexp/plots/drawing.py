@@ -3,16 +3,18 @@
 import io
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
+
+lazy import pandas as pd
+lazy from matplotlib.figure import Figure
 
 from salexp.errors import InputError
 from salexp.plots.view import MEASURES, View
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.figure import Figure
-
-    from salexp.plots.arrangement import Arrangement
+lazy from salexp.plots.arrangement import Arrangement, arrange
+lazy from salexp.plots.blocks import draw_block
+lazy from salexp.plots.own_axes import OwnAxes
+lazy from salexp.plots.sheet import Sheet
+lazy from salexp.plots.style import LARGE, house_style
+lazy from salexp.storage.columns import RESULTS
 
 ONE_PANEL, MANY_PANELS = 4.6, 7.2  # widths, in inches
 MAX_PARTS = 8
@@ -20,11 +22,8 @@ MAX_PARTS = 8
 Views = Mapping[str | None, View]  # by part; a study without parts has its view under None
 
 
-def draw_on(axes: object, frame: "pd.DataFrame", view: View) -> "Figure":
+def draw_on(axes: object, frame: pd.DataFrame, view: View) -> Figure:
     """Draw on the user's own axes."""
-    from salexp.plots.arrangement import arrange
-    from salexp.plots.blocks import draw_block
-    from salexp.plots.own_axes import OwnAxes
 
     if view.width:
         raise InputError(f"width={view.width:g} is for a new figure; ax has a size already")
@@ -35,7 +34,7 @@ def draw_on(axes: object, frame: "pd.DataFrame", view: View) -> "Figure":
     return surface.finish()
 
 
-def draw_parts(frame: "pd.DataFrame", views: Views, *, incomplete: bool = False) -> "Figure":
+def draw_parts(frame: pd.DataFrame, views: Views, *, incomplete: bool = False) -> Figure:
     """Draw a block for each part of a study.
 
     Parameters
@@ -48,9 +47,6 @@ def draw_parts(frame: "pd.DataFrame", views: Views, *, incomplete: bool = False)
         The table is only some of the study, as in a shard. It may lack the columns, the rows or the second
         axis that a view needs; a plainer view is then drawn.
     """
-    from salexp.plots.blocks import draw_block
-    from salexp.plots.sheet import Sheet
-    from salexp.plots.style import LARGE, house_style
 
     parts = _arrange_parts(frame, views, incomplete=incomplete)
     panelled = any(len(part.split(part.rows, part.panel)) > 1 for part in parts)
@@ -65,9 +61,8 @@ def draw_parts(frame: "pd.DataFrame", views: Views, *, incomplete: bool = False)
         return sheet.finish()
 
 
-def check_views(parameters_frame: "pd.DataFrame", views: Views) -> None:
+def check_views(parameters_frame: pd.DataFrame, views: Views) -> None:
     """Refuse a bad view on a table that has no results yet. A condition on a result passes."""
-    from salexp.storage.columns import RESULTS
 
     checkable = {}
     for part, view in views.items():
@@ -76,9 +71,8 @@ def check_views(parameters_frame: "pd.DataFrame", views: Views) -> None:
     _arrange_parts(parameters_frame.assign(**dict.fromkeys(RESULTS)), checkable, incomplete=False)
 
 
-def render(figure: "Figure") -> dict[str, bytes]:
+def render(figure: Figure) -> dict[str, bytes]:
     """The content of a "png" and of a "pdf" file. The same figure gives the same bytes."""
-    from salexp.plots.style import house_style
 
     contents = {}
     for suffix, metadata in (("png", {"Software": None}), ("pdf", {"CreationDate": None})):
@@ -88,8 +82,7 @@ def render(figure: "Figure") -> dict[str, bytes]:
     return contents
 
 
-def _arrange_parts(frame: "pd.DataFrame", views: Views, *, incomplete: bool) -> list["Arrangement"]:
-    from salexp.plots.arrangement import arrange
+def _arrange_parts(frame: pd.DataFrame, views: Views, *, incomplete: bool) -> list[Arrangement]:
 
     arrangements = []
     for rows, view in _split_parts(frame, views):
@@ -103,7 +96,7 @@ def _arrange_parts(frame: "pd.DataFrame", views: Views, *, incomplete: bool) -> 
     return arrangements
 
 
-def _split_parts(frame: "pd.DataFrame", views: Views) -> list[tuple["pd.DataFrame", View]]:
+def _split_parts(frame: pd.DataFrame, views: Views) -> list[tuple[pd.DataFrame, View]]:
     """Each part's rows and view, in the order of `views`."""
     if None in views or "part" not in frame or frame.empty:
         return [(frame, next(iter(views.values())))]

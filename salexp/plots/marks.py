@@ -1,15 +1,10 @@
 """Where a row is drawn, and the marks on rows that are no plain estimate."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
+lazy import pandas as pd
 
 from salexp.plots.frames import log10_of, numbers
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from salexp.plots.style import LineOptions
+lazy from salexp.plots.style import LineOptions
 
 _UPPER_LIMIT = {"label": "no errors seen: the 95% upper limit", "marker": "v", "mfc": "white", "ms": 4.5}
 _LOWER_LIMIT = _UPPER_LIMIT | {"label": "no errors seen: the 95% lower limit", "marker": "^"}
@@ -18,7 +13,7 @@ _PARTIAL = {"label": "partial: the run did not finish", "marker": "o", "mfc": "n
 _UNRESOLVED = {"label": "unresolved: no estimate", "marker": "$?$", "ms": 6, "mew": 0.3}
 
 
-def heights(rows: "pd.DataFrame", column: str, measure: str) -> np.ndarray:
+def heights(rows: pd.DataFrame, column: str, measure: str) -> np.ndarray:
     """Where a column of probabilities lies on the axis of a measure of the error; NaN where it cannot."""
     logs = log10_of(rows, column)
     values = {
@@ -29,18 +24,18 @@ def heights(rows: "pd.DataFrame", column: str, measure: str) -> np.ndarray:
     return np.where(np.isfinite(values), values, np.nan)
 
 
-def is_approximate(rows: "pd.DataFrame") -> np.ndarray:
+def is_approximate(rows: pd.DataFrame) -> np.ndarray:
     """Where the rate is an approximation, and its interval a lower and an upper bound."""
     return rows["status"].to_numpy() == "approximate"
 
 
-def is_limit(rows: "pd.DataFrame") -> np.ndarray:
+def is_limit(rows: pd.DataFrame) -> np.ndarray:
     """Where sampling met no error, and so gives only an upper limit."""
     none_seen = np.isneginf(log10_of(rows, "p_error")) & ~is_approximate(rows)
     return none_seen & np.isfinite(log10_of(rows, "ci_high"))
 
 
-def row_marks(rows: "pd.DataFrame", measure: str) -> list[tuple["LineOptions", np.ndarray]]:
+def row_marks(rows: pd.DataFrame, measure: str) -> list[tuple[LineOptions, np.ndarray]]:
     """Each mark that some of the rows take, and a mask of those rows."""
     marks = []
     if measure != "overlap":

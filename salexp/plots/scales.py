@@ -37,7 +37,7 @@ class AxisScale:
     categories: tuple[object, ...] = ()  # values that are no quantities, which lie at 0, 1, 2, …
 
     @classmethod
-    def of(cls, rows: pd.DataFrame, column: str) -> "AxisScale":
+    def of(cls, rows: pd.DataFrame, column: str) -> AxisScale:
         """Logarithmic if the values span a wide range and most would crowd at its low end."""
         if not is_numeric(rows[column]) or column.endswith("seed"):
             return cls(column=column, categories=tuple(dict.fromkeys(values_in(rows[column]))))

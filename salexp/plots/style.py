@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import matplotlib.style
 from matplotlib.colors import to_hex
@@ -35,7 +35,6 @@ _DECODER_COLOURS = {
 }
 
 LineOptions = dict[str, Any]  # keywords of matplotlib's Line2D
-Item = TypeVar("Item")
 
 INTERVAL: LineOptions = {"label": "95% interval", "marker": "|", "ms": 7, "ls": ""}  # in a legend
 
@@ -95,7 +94,7 @@ def fit_text(text: str, inches: float, size: float = SMALL, weight: str = "norma
         letters = max(map(len, wrapped.split("\n"))) - 1
 
 
-def spread(items: Sequence[Item], most: int) -> list[Item]:
+def spread[Item](items: Sequence[Item], most: int) -> list[Item]:
     """At most `most` of `items`, evenly spaced, with both ends."""
     if len(items) <= most:
         return list(items)

@@ -1,17 +1,14 @@
 """The sample sizes that a plot can mark, and where they lie along an axis."""
 
 from collections.abc import Collection
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+lazy import pandas as pd
 
 from salexp.plots.bound_lines import NONE_KNOWN, is_true, size_text
 from salexp.plots.frames import numbers
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from salexp.plots.scales import AxisScale
+lazy from salexp.plots.scales import AxisScale
 
 SAMPLE_SIZES = ("n", "theta", "regime.theta")  # one axis under three names
 # An axis of sample sizes stretches by up to this factor to show a threshold.
@@ -32,7 +29,7 @@ THRESHOLD_LINES = {
 }
 
 
-def threshold_place(rows: "pd.DataFrame", name: str, scale: "AxisScale") -> float:
+def threshold_place(rows: pd.DataFrame, name: str, scale: AxisScale) -> float:
     """Where the n of one curve's rows first meets a threshold, in data coordinates; NaN if nowhere."""
     x, n = scale.coordinates(rows), numbers(rows, "n")
     needed = numbers(rows, THRESHOLD_LINES[name].column)
@@ -49,7 +46,7 @@ def threshold_place(rows: "pd.DataFrame", name: str, scale: "AxisScale") -> floa
     return np.nan
 
 
-def threshold_label(name: str, rows: "pd.DataFrame", places: Collection[float]) -> str:
+def threshold_label(name: str, rows: pd.DataFrame, places: Collection[float]) -> str:
     """A threshold's label, with its n if the rows share one, and whether any of its `places` is drawn."""
     line = THRESHOLD_LINES[name]
     known = rows[rows[line.column].notna()]

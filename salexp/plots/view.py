@@ -3,7 +3,9 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
+
+lazy import pandas as pd
 
 from salexp._util.keys import AUTO, Key, Settings, read
 from salexp._util.parameters import Names, Text, Within, show
@@ -11,9 +13,6 @@ from salexp.errors import InputError, unknown
 from salexp.plots.bound_lines import BOUND_LINES
 from salexp.plots.conditions import Condition, parse_conditions
 from salexp.plots.thresholds import THRESHOLD_LINES
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 VIEW_KEYS = {
     "view.x": Key(Text | None),
@@ -62,7 +61,7 @@ class View:
             raise InputError(f"view.y={self.y} is for curves; a phase diagram takes a swept key such as d")
 
     @classmethod
-    def of(cls, settings: Settings) -> "View":
+    def of(cls, settings: Settings) -> View:
         """The view that the `view.*` keys among `settings` describe."""
         if isinstance(where := settings.get("view.where"), Mapping):
             settings = settings | {"view.where": [_equation(*item) for item in where.items()]}
@@ -81,7 +80,7 @@ class View:
         """Whether it chooses rows or axes, and so needs checking against the table before a run."""
         return replace(self, title=None, width=None, bounds=None, thresholds=()) != View()
 
-    def rows(self, frame: "pd.DataFrame") -> "pd.DataFrame":
+    def rows(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The rows that meet every condition of `where`."""
         for condition in self.where:
             frame = condition.select(frame)

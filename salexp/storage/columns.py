@@ -1,15 +1,13 @@
 """The columns of the results table, and what a reader of the table needs to know about them."""
 
 import math
-from typing import TYPE_CHECKING
+
+lazy import pandas as pd
 
 from salexp._util.parameters import show
 from salexp.bounds.columns import COLUMNS as THEORY_COLUMNS
 from salexp.estimators.registry import METHODS
 from salexp.planning.regimes import REGIMES
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 NAMES = ("family", "decoder", "method", "n", "d", "k", "seed")
 MEASURED = ("trials", "errors", "p_error", "ci_low", "ci_high", "mean_overlap")
@@ -36,13 +34,13 @@ EXACT_METHODS = tuple(name for name, method in METHODS.items() if method.is_exac
 VERSIONS = ("stream", *(key for method in METHODS.values() for key in method.versions))
 
 
-def with_every_bound(frame: "pd.DataFrame") -> "pd.DataFrame":
+def with_every_bound(frame: pd.DataFrame) -> pd.DataFrame:
     """The table, with an empty column for any of the theory's, or any that a release did not write."""
     optional = ("mean_false", *OVERLAP_INTERVAL, *THEORY_COLUMNS)
     return frame.assign(**{name: math.nan for name in optional if name not in frame})
 
 
-def values_in(column: "pd.Series") -> list[object]:
+def values_in(column: pd.Series) -> list[object]:
     """Plain Python values, with None for an empty one."""
     empty = column.array.isna()
     return [None if empty[place] else value for place, value in enumerate(column.tolist())]

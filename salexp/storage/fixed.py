@@ -6,7 +6,8 @@ has its own values or none. They are one JSON text, since pandas copies `attrs` 
 
 import json
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+
+lazy import pandas as pd
 
 from salexp._util.keys import Settings
 from salexp._util.parameters import show
@@ -14,15 +15,12 @@ from salexp.planning.groups import keywords_of
 from salexp.planning.schema import FAMILY
 from salexp.storage.store import Store
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 ATTRIBUTE = "salexp.fixed"
 # Where the laws came from, which is no part of them.
 _NOT_OF_THE_LAWS = ("_target_", "source", "data", "sep", "decimal", "skip")
 
 
-def with_fixed(frame: "pd.DataFrame", rows: Iterable[Settings]) -> "pd.DataFrame":
+def with_fixed(frame: pd.DataFrame, rows: Iterable[Settings]) -> pd.DataFrame:
     """`frame`, knowing its fixed parameters. Each of `rows` is a cell's settings, with its key as `cell`."""
     columns = set(frame.columns)
     groups: dict[str, Settings] = {}
@@ -36,15 +34,14 @@ def with_fixed(frame: "pd.DataFrame", rows: Iterable[Settings]) -> "pd.DataFrame
     return frame
 
 
-def with_stored_fixed(frame: "pd.DataFrame", store: Store) -> "pd.DataFrame":
+def with_stored_fixed(frame: pd.DataFrame, store: Store) -> pd.DataFrame:
     """A table that was read from its file, knowing the fixed parameters that its cells' records name."""
     records = filter(None, map(store.read, frame["cell"].dropna().unique()))
     return with_fixed(frame, (name | {"cell": record.key} for record in records for name in record.names))
 
 
-def fixed_in(frame: "pd.DataFrame") -> "pd.DataFrame":
+def fixed_in(frame: pd.DataFrame) -> pd.DataFrame:
     """A column for each fixed parameter. It is empty in a row for which no one value is known."""
-    import pandas as pd
 
     known: dict[tuple[str, str], Settings] = {}
     for group in json.loads(frame.attrs.get(ATTRIBUTE, "[]")):

@@ -1,7 +1,8 @@
 """A study's jobs beside their records in the store."""
 
 import json
-from typing import TYPE_CHECKING
+
+lazy import pandas as pd
 
 from salexp._util.digests import code_digest
 from salexp._util.keys import Settings
@@ -14,9 +15,6 @@ from salexp.planning.sweep import cell_named
 from salexp.storage.fixed import with_stored_fixed
 from salexp.storage.store import Record, Store
 from salexp.storage.table import frame_of, row_of, stored_rows, with_theory
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class Ledger:
@@ -71,7 +69,7 @@ class Ledger:
 
         self.save(list(filter(has_news, self.jobs)))
 
-    def frame(self) -> "pd.DataFrame":
+    def frame(self) -> pd.DataFrame:
         rows = []
         for cell in self._cells:
             job, record = self._jobs[cell.key, cell.stop], self._records[cell.key]
@@ -81,12 +79,12 @@ class Ledger:
         return frame_of(rows)
 
 
-def completed(frame: "pd.DataFrame", store: Store) -> "pd.DataFrame":
+def completed(frame: pd.DataFrame, store: Store) -> pd.DataFrame:
     """A table that was read from its file, with current bounds and its family's fixed parameters."""
     return with_stored_fixed(_with_current_bounds(frame, store), store)
 
 
-def _with_current_bounds(frame: "pd.DataFrame", store: Store) -> "pd.DataFrame":
+def _with_current_bounds(frame: pd.DataFrame, store: Store) -> pd.DataFrame:
     """A table that was read from its file, with any bounds that other code wrote computed afresh."""
     keys = frame["cell"][frame["lower_bound"].notna()].tolist()
     # One command wrote the whole table, so its first record speaks for all.
@@ -100,7 +98,7 @@ def _with_current_bounds(frame: "pd.DataFrame", store: Store) -> "pd.DataFrame":
     return with_theory(frame, {record.key: record.theory for record in renewed})
 
 
-def whole_store(store: Store) -> "pd.DataFrame":
+def whole_store(store: Store) -> pd.DataFrame:
     """The table of every stored cell, with current bounds."""
     records = store.records()
     if not records:

@@ -3,6 +3,7 @@
 import platform
 import re
 from pathlib import Path
+lazy from importlib.metadata import requires, version
 
 import numpy as np
 import yaml
@@ -15,7 +16,6 @@ PROVENANCE = "provenance.yaml"
 
 
 def this_run(command: str) -> Settings:
-    from importlib.metadata import requires, version
 
     libraries = [re.split(r"[^\w-]", line)[0] for line in requires("salexp") or () if "extra" not in line]
     return {

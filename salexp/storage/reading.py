@@ -2,7 +2,9 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import pandas as pd
 
 from salexp.errors import InputError
 from salexp.storage.columns import MEASURED, NAMES, OVERLAP_INTERVAL, RESULTS, values_in
@@ -11,14 +13,11 @@ from salexp.storage.spreadsheets import read_csv
 from salexp.storage.store import Store
 from salexp.storage.table import column_order, overlap_columns, typed_frame
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 _TEXT = ("family", "decoder", "method", "part", "status", "cell")
 _FLAGS = {"true": True, "false": False}
 
 
-def read_table(out: Path) -> "pd.DataFrame":
+def read_table(out: Path) -> pd.DataFrame:
     """The table under `out`, with today's columns even if an earlier release wrote it."""
     read_results(out)  # which refuses what is no such table
     # Last columns and lines that a user has added are no part of it.

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import pandas as pd
 
 from salexp._util.keys import Settings
 from salexp.errors import InputError
@@ -13,14 +14,11 @@ from salexp.storage.folder import remove_outputs, sealed, write_output
 from salexp.storage.spreadsheets import read_csv, to_csv
 from salexp.storage.store import Store
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 TABLE, CONFIG, PLOT, COMPARISON = "results.csv", "config.yaml", "error_rate", "compare.csv"
 _DESCRIBING_THE_TABLE = (CONFIG, COMPARISON, f"{PLOT}.png", f"{PLOT}.pdf", "replay/*")
 
 
-def write_results(out: Path, frame: "pd.DataFrame", config: Settings | None) -> bytes:
+def write_results(out: Path, frame: pd.DataFrame, config: Settings | None) -> bytes:
     """Write and return the table, with the study that gives it, if any. What described another table goes."""
     table = to_csv(frame)
     with Store(out).locked():
@@ -46,7 +44,7 @@ def table_bytes(out: Path) -> bytes | None:
     return (out / TABLE).read_bytes() if (out / TABLE).is_file() else None
 
 
-def read_results(out: Path) -> "pd.DataFrame":
+def read_results(out: Path) -> pd.DataFrame:
     path = out / TABLE
     if not path.is_file():
         raise InputError(f"out={out} holds no {TABLE}; `salexp run` writes one")

@@ -4,18 +4,16 @@ import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import pandas as pd
 
 from salexp._util.parameters import show
 from salexp.errors import InputError
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def to_csv(frame: "pd.DataFrame") -> bytes:
+def to_csv(frame: pd.DataFrame) -> bytes:
     texts = frame.select_dtypes(include=["object", "string"])
     safe = frame.assign(**{name: texts[name].map(_as_text) for name in texts})
     return safe.to_csv(index=False, lineterminator="\n").encode()
@@ -33,9 +31,8 @@ def answers_to_csv(answers: Sequence[Mapping[str, object]]) -> bytes:
     return rows_to_csv([answers[0], *rows])
 
 
-def read_csv(path: Path, as_text: bool = False) -> "pd.DataFrame":
+def read_csv(path: Path, as_text: bool = False) -> pd.DataFrame:
     """What `to_csv` wrote, with the types that pandas guesses or all as text."""
-    import pandas as pd
 
     try:
         frame = pd.read_csv(path, keep_default_na=False, na_values=[""], dtype=object if as_text else None)

@@ -60,7 +60,7 @@ class Record:
         """The furthest tally that a run under `stop` would have passed through."""
         return max((tally for tally in self.tallies if tally.within(stop) or not tally.trials), key=_trials)
 
-    def __or__(self, other: "Record") -> "Record":
+    def __or__(self, other: Record) -> Record:
         """Both records. They count the same trials from the first on, so nothing is ever added up."""
         finished = sorted(
             {tally.trials: tally for tally in self.finished + other.finished}.values(), key=_trials
@@ -180,7 +180,7 @@ def _unsealed(path: Path) -> dict[str, Any] | None:
     try:
         content = json.loads(path.read_bytes())
         checksum, version = content.pop("checksum"), content["format"]
-    except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
+    except FileNotFoundError, ValueError, KeyError, TypeError, AttributeError:
         return None
     except OSError as error:
         raise RunError(f"cannot read {path}: {error.strerror}") from error

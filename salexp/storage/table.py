@@ -5,7 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import reduce
 from operator import add
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+lazy import pandas as pd
 
 from salexp._util.keys import Settings
 from salexp._util.parameters import show
@@ -25,9 +27,6 @@ from salexp.storage.columns import (
 )
 from salexp.storage.fixed import with_fixed
 from salexp.storage.store import Record
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _WHOLE_NUMBERS = ("n", "d", "k", "seed", "trials", "errors", "theorem3_from_n", "theorem5_to_n")
 _FLAGS = ("theorem5_printed_valid", "transition_sharp")
@@ -92,7 +91,7 @@ def distinguishing_keys(rows: list[Columns]) -> list[str]:
     )
 
 
-def frame_of(rows: list[Columns]) -> "pd.DataFrame":
+def frame_of(rows: list[Columns]) -> pd.DataFrame:
     extra = distinguishing_keys(rows)
     parameters = [key for key in extra if key not in ("theta", "regime.theta")]
     order = ["part", "family", *parameters, "method", "decoder", "k", "d", "n", "seed", "regime.theta"]
@@ -108,20 +107,19 @@ def column_order(extra: Iterable[str]) -> list[str]:
     return [*NAMES, *MEASURED, *MAIN_BOUNDS, *extra, *DETAILS]
 
 
-def typed_frame(rows: list[Columns], names: Iterable[str]) -> "pd.DataFrame":
+def typed_frame(rows: list[Columns], names: Iterable[str]) -> pd.DataFrame:
     """These columns of the rows, each of the one type that holds its values."""
-    import pandas as pd
 
     return pd.DataFrame({name: typed_column(name, [row.get(name) for row in rows]) for name in names})
 
 
-def rows_in(frame: "pd.DataFrame") -> list[Columns]:
+def rows_in(frame: pd.DataFrame) -> list[Columns]:
     """The reverse of `typed_frame`."""
     columns = [values_in(frame[name]) for name in frame]
     return [dict(zip(frame, values, strict=True)) for values in zip(*columns, strict=True)]
 
 
-def with_theory(frame: "pd.DataFrame", theories: dict[str, Columns]) -> "pd.DataFrame":
+def with_theory(frame: pd.DataFrame, theories: dict[str, Columns]) -> pd.DataFrame:
     """The table, with these bounds in the rows of these cells' keys."""
     columns = {}
     for name in THEORY_COLUMNS:
@@ -132,8 +130,7 @@ def with_theory(frame: "pd.DataFrame", theories: dict[str, Columns]) -> "pd.Data
     return frame.assign(**columns)
 
 
-def typed_column(name: str, values: list[Any]) -> "pd.Series":
-    import pandas as pd
+def typed_column(name: str, values: list[Any]) -> pd.Series:
 
     given = [value for value in values if value is not None]
     if any(isinstance(value, str | list | tuple | dict) for value in given):

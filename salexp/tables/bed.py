@@ -8,15 +8,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from bed_reader import open_bed
 
 from salexp.errors import InputError, RunError
 from salexp.tables.names import counted
-
-if TYPE_CHECKING:
-    from bed_reader import open_bed
 
 MAGIC = b"\x6c\x1b\x01"
 MAX_CALLS = 2 * 10**10
@@ -80,8 +77,7 @@ class BedFile:
         return np.pad(stored.reshape(count, self.width), [(0, 0), (0, -self.width % 8)]).view("<u8")
 
     @cached_property
-    def _reader(self) -> "open_bed":
-        from bed_reader import open_bed
+    def _reader(self) -> open_bed:
 
         return open_bed(self.path, iid_count=self.people, sid_count=self.snps, num_threads=1)
 
@@ -180,7 +176,7 @@ def _read_bim(path: Path) -> Sites:
         alleles += map(sys.intern, map(" ".join, zip(*both, strict=True)))
         try:
             positions += map(int, map(float, own_positions))  # R writes 100000 as 1e+05
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             snp = len(positions)
             raise InputError(
                 f"{path}: the position of {ids[snp]} is {own_positions[snp - len(ids)]}, which is no number. "

@@ -28,7 +28,7 @@ class Calls:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def take(self, columns: np.ndarray, axis: int) -> "Calls":
+    def take(self, columns: np.ndarray, axis: int) -> Calls:
         """Those columns, still unread."""
         if axis != 1:
             raise NotImplementedError("only columns can be taken")
@@ -39,7 +39,7 @@ class Calls:
     def __array__(self, dtype: None = None, copy: bool | None = None) -> np.ndarray:
         return self._read(self.rows)
 
-    def read_with(self, other: "Calls") -> np.ndarray:
+    def read_with(self, other: Calls) -> np.ndarray:
         """These rows above the other class's, in one pass over the file."""
         return self._read(np.concatenate([self.rows, other.rows]))
 

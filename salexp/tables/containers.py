@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+lazy import pandas as pd
+
 from salexp.errors import InputError
 from salexp.tables.arrays import as_table
 from salexp.tables.names import listed
@@ -18,7 +20,6 @@ MAX_WORKBOOK_BYTES = 500_000_000  # unpacked
 
 
 def read_parquet(content: bytes, source: str, most_cells: int) -> Table:
-    import pandas as pd
 
     with _through_pandas("a Parquet file", "parquet"):
         from pyarrow import parquet
@@ -35,7 +36,6 @@ def read_parquet(content: bytes, source: str, most_cells: int) -> Table:
 
 def workbook_as_text(content: bytes) -> tuple[bytes, list[str]]:
     """The first sheet that is not empty, as lines of cells between tabs, and notes."""
-    import pandas as pd
 
     with _through_pandas("an Excel workbook", "excel"):
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
@@ -67,7 +67,7 @@ def _through_pandas(kind: str, extra: str) -> Iterator[None]:
         raise InputError(
             f"this is {kind}, which needs the {extra} extra; run pip install '.[{extra}]'"
         ) from None
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:  # the readers raise many kinds for a damaged file
         raise InputError(f"this is {kind} that is damaged or cut short ({error})") from None

@@ -117,7 +117,7 @@ class Dataset:
                 counts[symbol, live] += totals[live] if len(totals) > len(live) else totals
         return counts
 
-    def only(self, columns: np.ndarray) -> "Dataset":
+    def only(self, columns: np.ndarray) -> Dataset:
         """The same rows, with fewer candidates."""
         if len(columns) == len(self.names):
             return self
@@ -132,7 +132,7 @@ class Dataset:
             has_missing=self.has_missing[columns],
         )
 
-    def varying(self) -> "Dataset":
+    def varying(self) -> Dataset:
         """Without its constant columns, which tell nothing but would fill a place in a set for free."""
         constant = [self.names[column] for column in np.flatnonzero(self.observed < 2)]
         if not constant:

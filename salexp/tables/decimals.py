@@ -68,7 +68,7 @@ class _Readings:
         written = [_notation(text) for text in texts]
         marks = [decimal or (",." if notation == _COMMA else ".,") for notation in written]
         self._table, self._heights = table, np.diff([*starts, len(table.cells)])
-        self._meanings = [*map(meaning, texts, marks), None]
+        self._meanings = [*map(meaning, texts, marks, strict=True), None]
         values, ranks = ranked(numbers, self._meanings)
         self.usual = replace(table, values=values, cells=_reranked(table, ranks))
         self.notations = np.full(len(ranks), _NO_MARK, np.uint8)
@@ -151,7 +151,7 @@ def _gives_same(data: Dataset, code: Callable[[Table], Dataset], table: Table) -
     with suppress(InputError):
         other = code(table)
         arrays = [(own.p, own.q, own.strata) for own in (other, data)]
-        return other.names == data.names and all(map(np.array_equal, *arrays))
+        return other.names == data.names and all(map(np.array_equal, *arrays, strict=True))
     return False
 
 

@@ -8,6 +8,8 @@ from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy import narwhals
+lazy from narwhals.exceptions import DuplicateError
 
 from salexp.errors import InputError
 
@@ -69,8 +71,6 @@ def _is_pandas(frame: object) -> bool:
 
 
 def _wrapped(frame: Any) -> Any:
-    import narwhals
-    from narwhals.exceptions import DuplicateError
 
     try:
         return narwhals.from_native(frame, eager_only=True)
@@ -107,7 +107,6 @@ def _pandas_type(dtype: Any) -> tuple[bool, Any]:
 
 
 def _other_blocks(frame: Any) -> Iterator[Block]:
-    import narwhals
 
     numbers_as_objects = (narwhals.Decimal, narwhals.Int128, narwhals.UInt128)
     positions, arrays = [], []

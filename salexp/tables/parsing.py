@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
+lazy import pandas as pd
 
 _LINE_END = 0  # the position of "\n" among the spellings
 # Ends each block. It closes a quote that is open, and otherwise comes back whole: no text has a "\r" left.
@@ -76,7 +77,6 @@ def parse_rows(
 
 def _read_cells(text: str, separator: str, dtype: str) -> tuple[np.ndarray, list[str], str]:
     """All cells but the last, as codes and the texts that they stand for; then the last cell."""
-    import pandas as pd
 
     # A word goes first, since pandas needs a first cell, and from 3.1 makes numbers of categories if it can.
     column = pd.read_csv(

@@ -38,7 +38,7 @@ class Table:
             return np.zeros(len(self.names), bool)
         return np.array([self.types.get(name) in types for name in self.names])
 
-    def renamed(self, names: tuple[str, ...]) -> "Table":
+    def renamed(self, names: tuple[str, ...]) -> Table:
         """The same columns under other names."""
         pairs = zip(self.names, names, strict=True)
         return replace(

@@ -1,4 +1,3 @@
-import joblib
 import pytest
 
 from salexp._util.cores import cores
@@ -18,7 +17,7 @@ from salexp._util.cores import cores
     ],
 )
 def test_jobs_count_as_in_joblib_within_what_slurm_grants(monkeypatch, jobs, granted, expected):
-    monkeypatch.setattr(joblib, "cpu_count", lambda: 16)
+    monkeypatch.setattr("salexp._util.cores.cpu_count", lambda: 16)
     monkeypatch.setenv("SLURM_CPUS_PER_TASK", granted)
     assert cores(jobs) == expected
 

@@ -94,6 +94,8 @@ def test_a_restarted_notebook_keeps_its_keys(notebook):
     [
         f"from session_aid import rule\n{PICK}",
         "import session_aid\ndef pick(x, y, k): return [session_aid.rule()]",
+        "lazy from session_aid import rule\ndef pick(x, y, k): return [(lambda: rule())()]",
+        "lazy import session_aid\nlazy import absent\ndef pick(x, y, k): return [session_aid.rule()]",
         "def pick(x, y, k):\n from session_aid import rule\n return [rule()]",
     ],
 )
@@ -102,7 +104,9 @@ def test_an_edit_to_a_module_of_the_user_is_noticed(notebook, tmp_path, monkeypa
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     keys = set()
     for column in (0, 2):
-        (tmp_path / "session_aid.py").write_text(f"C = {column}\ndef rule(): return C")
+        (tmp_path / "session_aid.py").write_text(
+            f"lazy import math\nC = {column}\ndef rule(): return math.floor(C)"
+        )
         importlib.invalidate_caches()
         cell = cell_of(notebook(text).pick)
         sys.modules.pop("session_aid", None)

@@ -99,7 +99,7 @@ def test_a_decoder_that_ignores_the_tree_is_caught(tmp_path):
 @pytest.mark.usefixtures("unsaved")
 def test_decoders_that_never_agree_are_caught(tmp_path, monkeypatch):
     monkeypatch.setattr(
-        trials, "redraw", lambda cell, *_: trials.Trial(None, None, (), (cell.decoder.name,), 0)
+        tables, "redraw", lambda cell, *_: trials.Trial(None, None, (), (cell.decoder.name,), 0)
     )
     assert figures(tmp_path, "only=figure1") == 1
     assert outcomes(tmp_path, "figure1")[3] == "fails"
@@ -119,7 +119,7 @@ def test_a_part_can_join_the_panel_of_another(tmp_path, monkeypatch, capsys):
     content, drawn = yaml.safe_load((shipped("experiments") / "theorem5.yaml").read_text()), []
     content["parts"]["points"] = {"family": "redundant", "d": 100, "n": [2, 4], "decoder": "mld"}
     draw = drawing.draw_claim
-    monkeypatch.setattr(drawing, "draw_claim", lambda parts: drawn.extend(parts) or draw(parts))
+    monkeypatch.setattr("salexp.api.figures.draw_claim", lambda parts: drawn.extend(parts) or draw(parts))
     for host, status in (("redundant", 0), ("points", 2)):
         content["claim"]["panels"] = {"points": {"joins": host}}
         (tmp_path / "mine.yaml").write_text(yaml.safe_dump(content, sort_keys=False))

@@ -39,7 +39,7 @@ def test_a_run_that_waited_for_the_compiler_sets_no_pace(clock, monkeypatch):
 
     cell, halt = replace(cell_of(parity(5), 20, "mld"), stop=Stop(max_trials=100)), np.zeros(1, np.uint8)
     simulate(cell, 0, 1, None, halt)
-    monkeypatch.setattr(trials, "simulate", slowly)
+    monkeypatch.setattr("salexp.estimators.plain.simulate", slowly)
     job = Job(cell=cell, tally=Counts())
     job.take(next(job.runs(0, 1.0))._replace(size=10).perform(halt))
     assert (job.tally.trials, job.measured_pace) == (10, 0)

@@ -105,4 +105,4 @@ def test_independent_columns_have_the_key_and_the_rows_of_their_table(k, delta):
     assert model.independent_salient and not table.independent_salient
     assert model.laws_key == table.laws_key
     for ours, theirs in zip(trials(model, 70, 33, 3), trials(table, 70, 33, 3), strict=True):
-        assert all(map(np.array_equal, ours, theirs))
+        assert all(map(np.array_equal, ours, theirs, strict=True))

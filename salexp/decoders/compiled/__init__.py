@@ -1,5 +1,1 @@
-"""The kernels behind the decoders. Each name loads on first use, and numba with it."""
-
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+"""The kernels behind the decoders. Other packages import them lazily, since numba loads with them."""

@@ -87,7 +87,12 @@ def pairs_for(sample: Packed, cells: int, strata: int, with_leans: bool) -> Pair
     is_wide = strata > 0 and len(sample.block_of) >= FEWEST_COLUMNS_TURNED and not sample.across_trials
     adds_rows = is_wide and 2 * planes > BAND and long_strata > 0 and words <= MOST_WORDS_TURNED
     looks_up = is_wide and len(sample.block_of) >= FEWEST_COLUMNS_LOOKED_UP and all_words <= MOST_WORDS_TURNED
-    counts, lists, turned_rows, spread_rows = max(6 * cells, _PANEL_ROWS), 2 * long_strata * widest, 0, 0
+    counts, lists, turned_rows, spread_rows = (
+        max(4 * cells + 8 * strata * widest, _PANEL_ROWS),
+        2 * long_strata * widest,
+        0,
+        0,
+    )
     if adds_rows:
         # Two bands at least share the making of the lists, even if they overflow the cache.
         bands = min(max(TURNED_BYTES // (words * WORD * VECTOR * 4), 2), planes // BAND + 1)

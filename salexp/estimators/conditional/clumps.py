@@ -4,6 +4,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import hyp1f1
 
 from salexp._util.numerics import log_comb
 from salexp.estimators.conditional.contest import Bar, Contest, margin
@@ -27,7 +28,6 @@ def clumps_of(
     contest: Contest, own: np.ndarray, rival: np.ndarray, kept: tuple[int, ...], bar: Bar, fresh: int
 ) -> Clumps:
     """For rivals that keep the columns `kept` of S, when `fresh` noise columns are in neither set."""
-    from scipy.special import hyp1f1
 
     k, trials = contest.size, len(own)
     joint = _joint_tables(own, rival, kept, contest.rng)

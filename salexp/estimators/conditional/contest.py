@@ -25,7 +25,7 @@ class Bar(NamedTuple):
     scores: np.ndarray
     log_tie: np.ndarray  # ln of the chance that a rival with the same score wins
 
-    def at(self, trials: np.ndarray) -> "Bar":
+    def at(self, trials: np.ndarray) -> Bar:
         return Bar(scores=self.scores[trials], log_tie=self.log_tie[trials])
 
     def log_beaten_by(self, scores: np.ndarray) -> np.ndarray:

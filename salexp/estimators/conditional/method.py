@@ -2,7 +2,7 @@
 
 import math
 from statistics import NormalDist
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -17,11 +17,9 @@ from salexp.estimators.cell import Cell, Problem
 from salexp.estimators.conditional.tally import Bracket
 from salexp.estimators.costs import check_rows
 from salexp.models.caching import cached
-
-if TYPE_CHECKING:
-    from salexp.estimators.conditional.contest import Contest
-    from salexp.estimators.conditional.sets import SetTrials
-    from salexp.estimators.conditional.single_columns import ColumnTrials
+lazy from salexp.estimators.conditional.contest import Contest
+lazy from salexp.estimators.conditional.sets import SetTrials
+lazy from salexp.estimators.conditional.single_columns import ColumnTrials
 
 MAX_SET_COLUMNS, MAX_SET_CELLS = 4, 100
 MAX_DEPENDENT_CELLS = 4096
@@ -143,8 +141,7 @@ def _set_size(problem: Problem) -> int:
     return 1 if isinstance(problem.decoder, Marginal) else problem.model.k
 
 
-def _contest(cell: Cell, halt: np.ndarray) -> "Contest":
-    from salexp.estimators.conditional.contest import Contest
+def _contest(cell: Cell, halt: np.ndarray) -> Contest:
 
     return Contest(
         decoder=cell.decoder if isinstance(cell.decoder, DivergenceDecoder) else Mld(),
@@ -157,8 +154,6 @@ def _contest(cell: Cell, halt: np.ndarray) -> "Contest":
 
 
 @cached(lambda cell, halt: cell.key, size=64)
-def _trials_of(cell: Cell, halt: np.ndarray) -> "ColumnTrials | SetTrials":
-    from salexp.estimators.conditional.sets import SetTrials
-    from salexp.estimators.conditional.single_columns import ColumnTrials
+def _trials_of(cell: Cell, halt: np.ndarray) -> ColumnTrials | SetTrials:
 
     return (ColumnTrials if _set_size(cell) == 1 else SetTrials).of(cell.model, _contest(cell, halt))

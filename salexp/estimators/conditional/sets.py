@@ -34,7 +34,7 @@ class SetTrials(NamedTuple):
     mixture: Mixture
 
     @classmethod
-    def of(cls, model: Model, contest: Contest) -> "SetTrials":
+    def of(cls, model: Model, contest: Contest) -> SetTrials:
         log_counts = {
             kept: log_comb(model.d - model.k, model.k - overlap)
             for overlap in overlaps(model)

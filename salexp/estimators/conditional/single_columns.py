@@ -26,7 +26,7 @@ class ColumnTrials(NamedTuple):
     shares: np.ndarray  # of all their components in turn
 
     @classmethod
-    def of(cls, model: Model, contest: Contest) -> "ColumnTrials":
+    def of(cls, model: Model, contest: Contest) -> ColumnTrials:
         alone = [
             Model(d=2, k=1, nodes=(Node(parents=(), laws=model.marginal([column])),), noise=model.noise)
             for column in range(model.k)

@@ -11,6 +11,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.special import gammaln
 
 from salexp.decoders.compiled.scores import INFORMATION, KL, Score, log_count, x_log_x
 from salexp.decoders.ties import TIE
@@ -48,7 +49,6 @@ class Lattice(NamedTuple):
 
 def lattice_for(rows: int) -> Lattice:
     """Scratch arrays for classes of up to `rows` rows."""
-    from scipy.special import gammaln
 
     x, y, width = np.empty((3, MAX_POINTS), np.int64)
     gain, log_chance, log_value, running = np.empty((4, MAX_POINTS))
