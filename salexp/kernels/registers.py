@@ -46,6 +46,11 @@ def _joined(builder: ir.IRBuilder, parts: _Values) -> ir.Value:
     return _lanes_of(builder, low, high, range(2 * low.type.count))
 
 
+def _pinned(builder: ir.IRBuilder, register: ir.Value) -> ir.Value:
+    """It goes through an empty instruction, past which LLVM cannot see."""
+    return builder.asm(ir.FunctionType(register.type, [register.type]), "", "=x,0", [register], True)
+
+
 def _pointers(context: BaseContext, builder: ir.IRBuilder, signature: Signature, values: _Values) -> _Values:
     array, start, stride, last = values[:4]
     data, pointers = context.make_array(signature.args[0])(context, builder, array).data, []
@@ -89,6 +94,16 @@ def scatter(
     return types.none(array, *[types.intp] * 3, _WIDE_LANES), emit
 
 
+@intrinsic
+def shared(_: object, lanes: LanesType) -> _Intrinsic:
+    """Wide lanes whose registers are all alike, as one register that LLVM will not work out again."""
+
+    def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, values: _Values) -> ir.Value:
+        return _joined(builder, [_pinned(builder, _registers(builder, values[0])[0])] * VECTORS)
+
+    return _WIDE_LANES(_WIDE_LANES), emit
+
+
 def ternary(logic: Callable[[int, int, int], int]) -> Callable[[Lanes, Lanes, Lanes], Lanes]:
     """Bitwise `logic` on wide lanes as one instruction of AVX-512. LLVM finds only the simpler ones."""
     name, truth_table = "llvm.x86.avx512.pternlog.d.512", _WORD(logic(0xF0, 0xCC, 0xAA) & 0xFF)
@@ -112,7 +127,6 @@ def add_looked_up(_: object, total: LanesType, table: LanesType, indices: LanesT
         operands = (builder.bitcast(own, register) for own in (_joined(builder, [values[1]] * 2), values[2]))
         found = call_llvm(builder, "llvm.x86.avx2.pshuf.b", register, *operands)
         added = builder.add(values[0], builder.bitcast(found, values[0].type))
-        # An empty instruction, without which LLVM regroups the sums and runs out of registers.
-        return builder.asm(ir.FunctionType(added.type, [added.type]), "", "=x,0", [added], True)
+        return _pinned(builder, added)  # or LLVM regroups the sums, and runs out of registers
 
     return eight(eight, LanesType(types.uint32, 4), eight), emit

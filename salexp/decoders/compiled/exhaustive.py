@@ -70,7 +70,7 @@ def search_for(
     cells, with_leans = given * math.prod(largest), sieve.kind == MISSING_SIEVE
     sifting = Sifting(
         sample=sample,
-        pairs=pairs_for(sample, cells, strata if k > 1 else 0, with_leans),
+        pairs=pairs_for(sample, k, cells, strata if k > 1 else 0, with_leans),
         sieve=sieve,
         score=score if isinstance(score, Score) else _ANY_SCORE,
         screened=isinstance(score, Score),

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salexp.decoders.compiled.panels import COUNT, OVERLAP, Panel, WordSums
+from salexp.decoders.compiled.panels import COUNT, COVER, Panel, WordSums
 from salexp.decoders.compiled.strata import Strata
 from salexp.kernels.bit_slices import swap_bits
 from salexp.kernels.compiling import inline, routine
@@ -29,8 +29,8 @@ _NIBBLES = 0x0F0F0F0F
 def lookup_tables() -> np.ndarray:
     """[high left nibble, low left nibble, right nibble], as bytes."""
     left, right = np.ogrid[:16, :16]
-    overlap, cover = np.bitwise_count(left & left >> 2), np.bitwise_count((right | right >> 2) & 3)
-    counts = overlap + cover - np.bitwise_count(left & right)
+    overlap, cover = np.bitwise_count(right & right >> 2), np.bitwise_count((left | left >> 2) & 3)
+    counts = cover + overlap - np.bitwise_count(left & right)
     tables = lane_array(16)
     tables.view(np.uint8)[:] = (16 * counts[:, None] + counts).ravel()
     return tables
@@ -93,8 +93,8 @@ def look_up_words(strata: Strata, sums: WordSums, panel: Panel, out: np.ndarray)
                 own = _RightRun(
                     first_half=int(right < panel.width and panel.first_lane >= _HALF),
                     is_first=word == start,
-                    overlap=2 * segment * LANES,
-                    cover=(2 * (plane * segments + segment) + 1) * LANES,
+                    cover=2 * segment * LANES,
+                    overlap=(2 * (plane * segments + segment) + 1) * LANES,
                     counts=right * counts + segment * panel.lefts * LANES,
                 )
                 for strip in range(0, strips, 2):
@@ -112,8 +112,8 @@ class _RightRun(NamedTuple):
 
     first_half: int  # that is wanted
     is_first: bool  # of its segment
-    overlap: int
     cover: int
+    overlap: int
     counts: int
 
 
@@ -125,7 +125,7 @@ def _note_places(places: np.ndarray, panel: Panel, folds: int, counts: int) -> N
         for first in range(0, panel.columns, 2):
             second = min(first + 1, panel.columns - 1)
             for column in (second - 1, second):
-                places[np.uint64(left), OVERLAP] = (panel.first_left + slot) * folds + panel.lane + column
+                places[np.uint64(left), COVER] = (panel.first_left + slot) * folds + panel.lane + column
                 places[np.uint64(left), COUNT] = (
                     column * panel.rights * counts + slot * LANES if column >= first else -1
                 )
@@ -184,17 +184,17 @@ def _with_group(sums: tuple[Lanes, Lanes], group: Lanes) -> tuple[Lanes, Lanes]:
 
 @inline
 def _take_off(sums: WordSums, left: int, right: _RightRun, out: np.ndarray) -> None:
-    """From the overlap and the cover or, after the first run of a segment, from what that left in `out`."""
+    """From the cover and the overlap or, after the first run of a segment, from what that left in `out`."""
     at = sums.places[np.uint64(left), COUNT]
     if at < 0:
         return
-    overlap = sums.folds[np.uint64(sums.places[np.uint64(left), OVERLAP] + right.overlap)]
+    cover = sums.folds[np.uint64(sums.places[np.uint64(left), COVER] + right.cover)]
     for half in range(right.first_half, 2):
         counts = eight_from(sums.picks, 16 * (left & 3) + 8 * half)
         for byte in range(4):
             lane = half * _HALF + 8 * byte
             if right.is_first:
-                rest = eight_from(sums.folds, right.cover + lane) + overlap
+                rest = eight_from(sums.folds, right.overlap + lane) + cover
             else:
                 rest = eight_from(out, at + right.counts + lane)
             store_from(out, at + right.counts + lane, rest - (counts >> 8 * byte & 0xFF))

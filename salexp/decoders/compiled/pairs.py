@@ -35,7 +35,8 @@ from salexp.kernels.registers import WIDE
 _WORDS_TILE_BYTES = 256 << 10  # for the second level of cache
 _PANEL_ROWS = 128  # of counts, for the first
 _LOOKUP_PANEL_ROWS = 512  # more, since the left columns' tables are copied for each panel
-FEWEST_COLUMNS_LOOKED_UP = 80 if HAS_BYTE_SHUFFLE and not HAS_VECTOR_POPCOUNT else math.inf
+# For each column of a set, since a left one meets about that many on its right.
+FEWEST_COLUMNS_LOOKED_UP = 75 if HAS_BYTE_SHUFFLE and not HAS_VECTOR_POPCOUNT else math.inf
 _FEWEST_ROWS_A_STRATUM = 100  # on average, for adding rows
 # Cycles for a vector of words.
 _WORD_CYCLES, _LOOKUP_CYCLES = 0.7 if HAS_VECTOR_POPCOUNT else 2.0, 1.25 * VECTOR / 8
@@ -78,15 +79,17 @@ class Lefts(NamedTuple):
     blocks: int  # the right ones whose words are counted at a time
 
 
-def pairs_for(sample: Packed, cells: int, strata: int, with_leans: bool) -> Pairs:
-    """For up to that many `strata`, and tables of up to that many `cells` in all."""
+def pairs_for(sample: Packed, k: int, cells: int, strata: int, with_leans: bool) -> Pairs:
+    """For sets of k columns, in up to that many `strata`, and tables of up to that many `cells` in all."""
     planes, blocks = int(sample.first_plane[-1]), len(sample.first_plane) - 1
     widest, all_words = int(np.diff(sample.first_plane).max()), (sample.n_p + sample.n_q) // WORD + 2 * strata
     long_strata = min(strata, (sample.n_p + sample.n_q) // _FEWEST_ROWS_A_STRATUM)
     words = all_words - 2 * (strata - long_strata)
     is_wide = strata > 0 and len(sample.block_of) >= FEWEST_COLUMNS_TURNED and not sample.across_trials
     adds_rows = is_wide and 2 * planes > BAND and long_strata > 0 and words <= MOST_WORDS_TURNED
-    looks_up = is_wide and len(sample.block_of) >= FEWEST_COLUMNS_LOOKED_UP and all_words <= MOST_WORDS_TURNED
+    looks_up = (
+        is_wide and len(sample.block_of) >= k * FEWEST_COLUMNS_LOOKED_UP and all_words <= MOST_WORDS_TURNED
+    )
     counts, lists, turned_rows, spread_rows = (
         max(4 * cells + 8 * strata * widest, _PANEL_ROWS),
         2 * long_strata * widest,

@@ -1,8 +1,8 @@
 """What the two ways of counting folded words share: their task, their scratch and the planes' own sums.
 
 Two words of each plane are folded into one before they are counted (`popcounts.folded`). The rows that two
-planes share are then the left one's *overlap*, plus the right one's *cover*, less that count. The overlap is
-the bits that are set in both words of a fold, and the cover those set in either.
+planes share are then the left one's *cover*, plus the right one's *overlap*, less that count. The cover is
+the bits that are set in either word of a fold, and the overlap those set in both.
 """
 
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from salexp.kernels.compiling import inline
 from salexp.kernels.lanes import load, store
 from salexp.kernels.packed import EVERY_LANE
 
-WORDS, OVERLAP, COUNT = range(3)  # of `WordSums.places`
+WORDS, COVER, COUNT = range(3)  # of `WordSums.places`
 FEWEST_WORDS_FOLDED = 8  # in a segment, for popcounts
 MOST_LEFTS = 8  # planes in a panel, unless one column has more
 
@@ -37,8 +37,8 @@ class Panel(NamedTuple):
 class WordSums(NamedTuple):
     """Scratch, and the addresses of routines; 0 if not needed."""
 
-    folds: np.ndarray  # [plane, segment, (overlap, cover), lane]
-    places: np.ndarray  # [left plane, 3]: the elements at which its words, its overlap and its counts start
+    folds: np.ndarray  # [plane, segment, (cover, overlap), lane]
+    places: np.ndarray  # [left plane, 3]: the elements at which its words, its cover and its counts start
     nibbles: np.ndarray  # for look-ups: the tile, spread
     tables: np.ndarray  # all that there are
     picks: np.ndarray  # which of them the left columns pick, and then what is found in them
@@ -61,5 +61,5 @@ def note_folds(
                 continue
             first = (first_plane + symbol) * strata.words + start
             at = 2 * ((first_plane + symbol) * segments + segment)
-            count_both(strata.planes, first, EVERY_LANE, first + 1, 2, end - start >> 1, folds, at)
-            store(folds, at + 1, load(singles, row + symbol * segments + segment) - load(folds, at))
+            count_both(strata.planes, first, EVERY_LANE, first + 1, 2, end - start >> 1, folds, at + 1)
+            store(folds, at, load(singles, row + symbol * segments + segment) - load(folds, at + 1))

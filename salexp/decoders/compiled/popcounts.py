@@ -8,12 +8,12 @@ from salexp.kernels.bit_slices import Pair, add_pair, add_pairs, paired
 from salexp.kernels.compiling import inline
 from salexp.kernels.lanes import LANES, VECTOR, Lanes, popcount, popcount_bytes, store_from
 from salexp.kernels.processor import HAS_VECTOR_POPCOUNT
-from salexp.kernels.registers import VECTORS, WIDE, gather, repeat_wide, ternary
+from salexp.kernels.registers import VECTORS, WIDE, gather, repeat_wide, shared, ternary
 
 ONE_LANE = -1  # all the lanes repeat it
 _RUN = 28  # terms whose bits can be counted in bytes
 # The same in two steps, since pairs of planes share the differences of their own words.
-_fold_from_differences = ternary(lambda first, left, right: ~left & right | first & ~(left ^ right))
+_fold_from_differences = ternary(lambda first, left, right: left & ~right | first & ~(left ^ right))
 
 
 class Words(NamedTuple):
@@ -43,7 +43,7 @@ def word_of(array: np.ndarray, words: Words, word: int) -> Lanes:
 
 @inline
 def folded(planes: np.ndarray, left: Words, right: Words, word: int) -> Lanes:
-    """From the left words a, a' and the right ones b, b', the bits aa' + (b or b') - ab - a'b'.
+    """From the left words a, a' and the right ones b, b', the bits (a or a') + bb' - ab - a'b'.
 
     That is always 0 or 1. So it equals its value modulo 2, which Winograd's trick gives with one product.
     """
@@ -51,7 +51,7 @@ def folded(planes: np.ndarray, left: Words, right: Words, word: int) -> Lanes:
     b, next_b = word_of(planes, right, word), word_of(planes, right, word + 1)
     if HAS_VECTOR_POPCOUNT:
         return _fold_from_differences(a ^ b, a ^ next_a, b ^ next_b)
-    return (a ^ next_b) & (next_a ^ b) ^ (b ^ next_b)
+    return (a ^ next_b) & (next_a ^ b) ^ shared(a ^ next_a)
 
 
 @inline

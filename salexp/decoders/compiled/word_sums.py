@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from salexp.decoders.compiled.panels import COUNT, FEWEST_WORDS_FOLDED, OVERLAP, WORDS, Panel, WordSums
+from salexp.decoders.compiled.panels import COUNT, COVER, FEWEST_WORDS_FOLDED, WORDS, Panel, WordSums
 from salexp.decoders.compiled.popcounts import (
     ONE_LANE,
     Terms,
@@ -28,11 +28,11 @@ class _Right(NamedTuple):
     """What each left plane is counted with at once: lanes of one plane or, across trials, of several."""
 
     words: Words
-    cover: Words
+    overlap: Words
     counts: Words
     left_stride: int  # as in `Words`
     first_word: int  # what is added to the place of the left words
-    first_fold: int  # and to that of their overlap
+    first_fold: int  # and to that of their cover
     length: int  # in words
 
 
@@ -69,7 +69,7 @@ def adder(across_trials: int) -> Callable[..., None]:
                             words=Words(
                                 plane * words + word + lane, words if across_trials else VECTOR, last
                             ),
-                            cover=Words(
+                            overlap=Words(
                                 plane * folds + fold + LANES + lane, folds if across_trials else VECTOR, last
                             ),
                             counts=Words(count, counts if across_trials else VECTOR, last),
@@ -97,7 +97,7 @@ def _note_places(
         plane = panel.first_left + slot + (column * panel.lefts if across_trials else 0)
         lane = 0 if across_trials else panel.lane + column
         places[np.uint64(left), WORDS] = plane * words + lane
-        places[np.uint64(left), OVERLAP] = plane * folds + lane
+        places[np.uint64(left), COVER] = plane * folds + lane
         places[np.uint64(left), COUNT] = column * panel.rights * counts + slot * LANES
         if left + 1 < lefts:
             column, slot = (column, slot + 1) if slot + 1 < panel.lefts else (column + 1, 0)
@@ -112,16 +112,16 @@ def _left_words(sums: WordSums, left: int, right: _Right) -> Words:
 @inline
 def _odd_word(planes: np.ndarray, left: Words, right: _Right) -> Lanes:
     """The last, folded with a word of zeros."""
-    return (word_of(planes, left, right.length - 1) ^ 0xFFFFFFFF) & word_of(
-        planes, right.words, right.length - 1
+    return word_of(planes, left, right.length - 1) & (
+        word_of(planes, right.words, right.length - 1) ^ 0xFFFFFFFF
     )
 
 
 @inline
 def _most(sums: WordSums, left: int, right: _Right) -> Lanes:
-    """The left overlap and the right cover."""
-    overlap = Words(sums.places[np.uint64(left), OVERLAP] + right.first_fold, right.left_stride, 0)
-    return word_of(sums.folds, overlap, 0) + word_of(sums.folds, right.cover, 0)
+    """The left cover and the right overlap."""
+    cover = Words(sums.places[np.uint64(left), COVER] + right.first_fold, right.left_stride, 0)
+    return word_of(sums.folds, cover, 0) + word_of(sums.folds, right.overlap, 0)
 
 
 @inline
