@@ -145,11 +145,13 @@ def _write_strips(strata: Strata, sums: WordSums, panel: Panel, word: int, end: 
                 store_from(sums.picks, 32 * fold + 8 * i, four)
         for first in range(0, panel.columns, 2):
             second, at = panel.lane + min(first + 1, panel.columns - 1) - lane, strip * STRIP
-            for index in range(4 * folds):
-                four = int(np.int64(sums.picks[np.uint64(8 * index + second)]))
-                for byte in range(4):
-                    store_from(sums.strips, at, four_from(sums.tables, 4 * (four >> 8 * byte & 0xFF)))
-                    at += 4
+            for fold in range(folds):
+                for nibble in range(16):
+                    pick = sums.picked_bytes[
+                        np.uint64(4 * (32 * fold + 8 * (nibble >> 2) + second) + (nibble & 3))
+                    ]
+                    store_from(sums.strips, at + 4 * nibble, four_from(sums.tables, 4 * int(np.int64(pick))))
+                at += 4 * 16
             for extra in range(0, 4 * (_GROUP - 1), 8):
                 store_from(sums.strips, at + extra, repeat_eight(np.uint32(0)))
             strip += 1

@@ -34,14 +34,15 @@ from salexp.kernels.registers import WIDE
 
 _WORDS_TILE_BYTES = 256 << 10  # for the second level of cache
 _PANEL_ROWS = 128  # of counts, for the first
-_LOOKUP_PANEL_ROWS = 512  # more, since the left columns' tables are copied for each panel
+# Look-ups take more of both, since they copy the left columns' tables for each panel.
+_LOOKUP_TILE_BYTES, _LOOKUP_PANEL_ROWS = 2 << 20, 512
 # For each column of a set, since a left one meets about that many on its right.
 FEWEST_COLUMNS_LOOKED_UP = 75 if HAS_BYTE_SHUFFLE and not HAS_VECTOR_POPCOUNT else math.inf
 _FEWEST_ROWS_A_STRATUM = 100  # on average, for adding rows
 # Cycles for a vector of words.
-_WORD_CYCLES, _LOOKUP_CYCLES = 0.7 if HAS_VECTOR_POPCOUNT else 2.0, 1.25 * VECTOR / 8
+_WORD_CYCLES, _LOOKUP_CYCLES = 0.7 if HAS_VECTOR_POPCOUNT else 2.0, 1.15 * VECTOR / 8
 # Cycles for a listed row; to read one list's sums; to list a word; to turn one.
-_ROW_CYCLES, _LIST_CYCLES, _LISTING_CYCLES, _TURNING_CYCLES = 1.9, 60, 8, 160
+_ROW_CYCLES, _LIST_CYCLES, _LISTING_CYCLES, _TURNING_CYCLES = 1.7, 60, 8, 160
 
 
 class Pairs(NamedTuple):
@@ -104,7 +105,7 @@ def pairs_for(sample: Packed, k: int, cells: int, strata: int, with_leans: bool)
     if looks_up:
         counts = max(counts, _LOOKUP_PANEL_ROWS)
         plane_rows = (all_words // 2 + strata) * FOLD_ROWS
-        spread_rows = max(min(_WORDS_TILE_BYTES // (LANES * 4), planes * plane_rows), widest * plane_rows)
+        spread_rows = max(min(_LOOKUP_TILE_BYTES // (LANES * 4), planes * plane_rows), widest * plane_rows)
     tile = lane_array(max(turned_rows, spread_rows + FOLD_ROWS))  # the last group of look-ups may overrun
     return Pairs(
         singles=lane_array(2 * strata * (planes + blocks + 1)),
@@ -122,7 +123,8 @@ def _word_sums(sample: Packed, strata: int, widest: int, nibbles: np.ndarray) ->
         folds=lane_array(4 * strata * int(sample.first_plane[-1])),
         places=np.zeros((2 * max(widest, MOST_LEFTS) + LEFTS_AT_ONCE, 3), np.int64),
         nibbles=nibbles,
-        picks=lane_array(4),
+        picks=(picks := lane_array(4)),
+        picked_bytes=picks.view(np.uint8),
         strips=lane_array((max(widest, MOST_LEFTS) + 1) * STRIP // LANES + 1 if len(nibbles) else 0),
         tables=lookup_tables(),
         cycles=_LOOKUP_CYCLES if len(nibbles) else _WORD_CYCLES,
@@ -162,7 +164,9 @@ def rows_are_quicker(
     columns = sample.first_column[end_block] - max(sample.first_column[first_block], (start + stop) // 2)
     by_words = (columns + WIDE / 2) / VECTOR * rights * lefts * words * pairs.word_sums.cycles
     bands = max(columns * rights / (BAND * LANES) + 0.5, 1.0)
-    adding = listed * _ROW_CYCLES + lefts * segments * (_LIST_CYCLES + TURN / 2 * _ROW_CYCLES)
+    # The longer a band, the more of its rows come from far down the cache.
+    adding = listed * _ROW_CYCLES * (1 + min(2 * words * WORD * VECTOR * 4 / TURNED_BYTES, 1.0))
+    adding += lefts * segments * (_LIST_CYCLES + TURN / 2 * _ROW_CYCLES)
     turning = words * _TURNING_CYCLES / (stop - start)
     return bands * (adding + turning) + lefts * words * _LISTING_CYCLES < by_words
 

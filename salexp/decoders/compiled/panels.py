@@ -42,6 +42,7 @@ class WordSums(NamedTuple):
     nibbles: np.ndarray  # for look-ups: the tile, spread
     tables: np.ndarray  # all that there are
     picks: np.ndarray  # which of them the left columns pick, and then what is found in them
+    picked_bytes: np.ndarray  # the same memory
     strips: np.ndarray  # copies of those
     cycles: float  # for a vector of words
     count_panel: int
