@@ -8,4 +8,4 @@ _FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.
 # Narrower registers, as in NEON and SSE, work in twos.
 REGISTER_BITS = 512 if "+avx512f" in _FEATURES else 256
 HAS_VECTOR_POPCOUNT = "+avx512vpopcntdq" in _FEATURES
-HAS_BYTE_SHUFFLE = "+avx2" in _FEATURES
+HAS_AVX2 = "+avx2" in _FEATURES

@@ -18,7 +18,7 @@ from salexp.kernels.lanes import (
     repeat,
     repeat_slice,
 )
-from salexp.kernels.processor import HAS_VECTOR_POPCOUNT
+from salexp.kernels.processor import HAS_AVX2, HAS_VECTOR_POPCOUNT
 
 # The lanes that are counted at once. Without a vector popcount, each takes more registers.
 WIDE, repeat_wide = (LANES, repeat) if HAS_VECTOR_POPCOUNT else (SLICE, repeat_slice)
@@ -47,7 +47,9 @@ def _joined(builder: ir.IRBuilder, parts: _Values) -> ir.Value:
 
 
 def _pinned(builder: ir.IRBuilder, register: ir.Value) -> ir.Value:
-    """It goes through an empty instruction, past which LLVM cannot see."""
+    """It goes through an empty instruction, past which LLVM cannot see. Only AVX2 is tuned for."""
+    if not HAS_AVX2:
+        return register
     return builder.asm(ir.FunctionType(register.type, [register.type]), "", "=x,0", [register], True)
 
 

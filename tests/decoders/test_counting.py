@@ -20,11 +20,11 @@ from salexp.kernels.calling import call
 from salexp.kernels.compiling import kernel
 from salexp.kernels.lanes import LANES, lane_array
 from salexp.kernels.packed import pack
-from salexp.kernels.processor import HAS_BYTE_SHUFFLE
+from salexp.kernels.processor import HAS_AVX2
 from tests import oracle
 
 KEYS = np.zeros(1, np.uint64)
-WAYS = ["look-ups"] * HAS_BYTE_SHUFFLE + ["popcounts", "rows"]
+WAYS = ["look-ups"] * HAS_AVX2 + ["popcounts", "rows"]
 
 
 def genotypes(rng, rows, alphabets):

@@ -29,7 +29,7 @@ from salexp.kernels.calling import address_of, call
 from salexp.kernels.compiling import inline
 from salexp.kernels.lanes import LANES, VECTOR, lane_array
 from salexp.kernels.packed import EVERY_LANE, WORD, Packed, alphabet_of, lane_of
-from salexp.kernels.processor import HAS_BYTE_SHUFFLE, HAS_VECTOR_POPCOUNT
+from salexp.kernels.processor import HAS_AVX2, HAS_VECTOR_POPCOUNT
 from salexp.kernels.registers import WIDE
 
 _WORDS_TILE_BYTES = 256 << 10  # for the second level of cache
@@ -37,7 +37,7 @@ _PANEL_ROWS = 128  # of counts, for the first
 # Look-ups take more of both, since they copy the left columns' tables for each panel.
 _LOOKUP_TILE_BYTES, _LOOKUP_PANEL_ROWS = 2 << 20, 512
 # For each column of a set, since a left one meets about that many on its right.
-FEWEST_COLUMNS_LOOKED_UP = 75 if HAS_BYTE_SHUFFLE and not HAS_VECTOR_POPCOUNT else math.inf
+FEWEST_COLUMNS_LOOKED_UP = 75 if HAS_AVX2 and not HAS_VECTOR_POPCOUNT else math.inf
 _FEWEST_ROWS_A_STRATUM = 100  # on average, for adding rows
 # Cycles for a vector of words.
 _WORD_CYCLES, _LOOKUP_CYCLES = 0.7 if HAS_VECTOR_POPCOUNT else 2.0, 1.15 * VECTOR / 8
