@@ -30,6 +30,7 @@ from salexp.models.model import Model, rounded
 # not at the minimiser itself. With 0 in both, the true law is in the mixture and every weight is bounded.
 SALIENT_STEPS = (0, 0.35, 0.7, 1, 1.3, 1.6, 2)
 RIVAL_STEPS = (0.4, 0.7, 1, 1.3)
+_NEGLIGIBLE = 70  # nats: ten million terms this far below the largest are lost in rounding
 
 
 class Draw(NamedTuple):
@@ -174,7 +175,7 @@ def _spread(
                     top = max(top, chances[a])
                 total = 0.0
                 for a in range(low, high + 1):
-                    total += math.exp(chances[a] - top) if chances[a] > top - 700 else 0.0
+                    total += math.exp(chances[a] - top) if chances[a] > top - _NEGLIGIBLE else 0.0
                     chances[a] = total
                 if redraw[trial]:
                     a = low

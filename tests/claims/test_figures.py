@@ -17,6 +17,8 @@ from salexp.estimators import exact, trials
 from salexp.models.divergences import chernoff
 from salexp.storage import ledger
 
+QUICK_CLAIMS = [name for name in CLAIMS if name != "threshold"]
+
 
 def figures(out, *arguments):
     return call(["figures", "quick=true", "jobs=1", f"out={out}", *arguments])
@@ -31,7 +33,7 @@ def outcomes(out, name):
 def folder(tmp_path_factory):
     out = tmp_path_factory.mktemp("figures")
     with contextlib.redirect_stderr(io.StringIO()) as errors:
-        assert figures(out) == 0, errors.getvalue()
+        assert figures(out, f"only=[{','.join(QUICK_CLAIMS)}]") == 0, errors.getvalue()
     return out
 
 
@@ -39,7 +41,7 @@ def test_every_claim_comes_out_as_stated_and_one_can_be_redone_alone(folder, tmp
     page = (folder / "README.md").read_text()
     assert "Lemma 1" in page and str(folder) not in page
     assert {path.stem for path in shipped("experiments").glob("*.yaml")} == set(CLAIMS)
-    for name in CLAIMS:
+    for name in QUICK_CLAIMS:
         for suffix in ("png", "pdf", "csv"):
             assert f"figures/{name}.{suffix}" in page and (folder / "figures" / f"{name}.{suffix}").is_file()
         assert pd.read_csv(folder / "figures" / f"{name}.csv")["part"].notna().all()
@@ -48,6 +50,12 @@ def test_every_claim_comes_out_as_stated_and_one_can_be_redone_alone(folder, tmp
     assert figures(tmp_path, "only=figure1", "jobs=2") == 0
     for name in ("README.md", "figures/figure1.csv"):
         assert (tmp_path / name).read_text() == (folder / name).read_text()
+
+
+def test_the_sharp_threshold_comes_out_as_stated(tmp_path):
+    assert figures(tmp_path, "only=threshold") == 0
+    assert pd.read_csv(tmp_path / "figures" / "threshold.csv")["part"].notna().all()
+    assert all((tmp_path / "figures" / f"threshold.{suffix}").is_file() for suffix in ("png", "pdf"))
 
 
 @pytest.fixture
