@@ -97,7 +97,7 @@ def scatter(
 
 
 @intrinsic
-def shared(_: object, lanes: LanesType) -> _Intrinsic:
+def once(_: object, lanes: LanesType) -> _Intrinsic:
     """Wide lanes whose registers are all alike, as one register that LLVM will not work out again."""
 
     def emit(context: BaseContext, builder: ir.IRBuilder, _: Signature, values: _Values) -> ir.Value:

@@ -43,6 +43,13 @@ def first_fold(strata: Strata, segment: int) -> int:
 
 
 @inline
+def _place_of(strata: Strata, plane: int, segment: int, word: int) -> int:
+    """Of the fold that starts at that word of a segment, in that plane of a tile."""
+    folds = first_fold(strata, len(strata.first_word) - 1)
+    return (plane * folds + first_fold(strata, segment) + (word >> 1)) * FOLD_ROWS * LANES
+
+
+@inline
 def _nibbles(strata: Strata, plane: int, word: int, end: int, lane: int) -> tuple[Lanes, Lanes]:
     """All 16 of the fold from `word` on, for 8 lanes. A word past `end` is 0."""
     at = (plane * strata.words + word) * LANES + lane
@@ -57,7 +64,7 @@ def spread(nibbles: np.ndarray, strata: Strata, first_plane: int, planes: int) -
     for plane in range(planes):
         for segment in range(segments):
             start, end = strata.first_word[segment], strata.first_word[segment + 1]
-            at = (plane * first_fold(strata, segments) + first_fold(strata, segment)) * FOLD_ROWS * LANES
+            at = _place_of(strata, plane, segment, 0)
             for word in range(start, end, 2):
                 for half in range(2):
                     a = _nibbles(strata, first_plane + plane, word, end, half * _HALF)
@@ -86,10 +93,7 @@ def look_up_words(strata: Strata, sums: WordSums, panel: Panel, out: np.ndarray)
             _write_strips(strata, sums, panel, word, end, folds)
             for right in range(panel.rights):
                 plane = panel.first_right + right
-                fold = (plane - panel.first_spread) * first_fold(strata, segments) + first_fold(
-                    strata, segment
-                )
-                at = (fold + (word - start >> 1)) * FOLD_ROWS * LANES
+                at = _place_of(strata, plane - panel.first_spread, segment, word - start)
                 own = _RightRun(
                     first_half=int(right < panel.width and panel.first_lane >= _HALF),
                     is_first=word == start,

@@ -13,7 +13,7 @@ from salexp.decoders.compiled.popcounts import count_both
 from salexp.decoders.compiled.strata import Strata
 from salexp.kernels.compiling import inline
 from salexp.kernels.lanes import load, store
-from salexp.kernels.packed import EVERY_LANE
+from salexp.kernels.packed import EVERY_LANE, Packed, alphabet_of
 
 WORDS, COVER, COUNT = range(3)  # of `WordSums.places`
 FEWEST_WORDS_FOLDED = 8  # in a segment, for popcounts
@@ -45,17 +45,18 @@ class WordSums(NamedTuple):
     picked_bytes: np.ndarray  # the same memory
     strips: np.ndarray  # copies of those
     cycles: float  # for a vector of words
+    panel_rows: int  # of counts, unless one block has more
     count_panel: int
     spread: int
 
 
 @inline
 def note_folds(
-    strata: Strata, first_plane: int, planes: int, singles: np.ndarray, row: int, sums: WordSums
+    sample: Packed, strata: Strata, block: int, singles: np.ndarray, row: int, sums: WordSums
 ) -> None:
-    """For the planes of one block, whose own table starts at that `row` of `singles`."""
-    segments, folds = len(strata.first_word) - 1, sums.folds
-    for symbol in range(planes):
+    """For the planes of a block whose own table starts at that `row` of `singles`."""
+    segments, folds, first_plane = len(strata.first_word) - 1, sums.folds, sample.first_plane[block]
+    for symbol in range(alphabet_of(sample, block) - 1):
         for segment in range(segments):
             start, end = strata.first_word[np.uint64(segment)], strata.first_word[np.uint64(segment + 1)]
             if end - start < FEWEST_WORDS_FOLDED and not sums.spread:

@@ -8,7 +8,7 @@ from salexp.kernels.bit_slices import Pair, add_pair, add_pairs, paired
 from salexp.kernels.compiling import inline
 from salexp.kernels.lanes import LANES, VECTOR, Lanes, popcount, popcount_bytes, store_from
 from salexp.kernels.processor import HAS_VECTOR_POPCOUNT
-from salexp.kernels.registers import VECTORS, WIDE, gather, repeat_wide, shared, ternary
+from salexp.kernels.registers import VECTORS, WIDE, gather, once, repeat_wide, ternary
 
 ONE_LANE = -1  # all the lanes repeat it
 _RUN = 28  # terms whose bits can be counted in bytes
@@ -51,7 +51,7 @@ def folded(planes: np.ndarray, left: Words, right: Words, word: int) -> Lanes:
     b, next_b = word_of(planes, right, word), word_of(planes, right, word + 1)
     if HAS_VECTOR_POPCOUNT:
         return _fold_from_differences(a ^ b, a ^ next_a, b ^ next_b)
-    return (a ^ next_b) & (next_a ^ b) ^ shared(a ^ next_a)
+    return (a ^ next_b) & (next_a ^ b) ^ once(a ^ next_a)
 
 
 @inline

@@ -1,6 +1,7 @@
 """The innermost loop of a search: counting the pairs of one tile, and offering those that pass the sieve.
 
-It is compiled apart for each kind of sieve and each small alphabet, whose cells then stay in registers.
+It is compiled apart for each kind of sieve, each layout and each small alphabet, and for a single stratum.
+The cells of a table then stay in registers.
 """
 
 import math
@@ -12,11 +13,13 @@ import numpy as np
 
 from salexp.decoders.compiled.cells import visit_cells
 from salexp.decoders.compiled.leaders import Leaders, board_of
-from salexp.decoders.compiled.pairs import Lefts, Pairs, Run, Shape, Tile, count_run, counted_in, take_lefts
+from salexp.decoders.compiled.pairs import Pairs
+from salexp.decoders.compiled.runs import Lefts, Run, Shape, count_run, counted_in, take_lefts
 from salexp.decoders.compiled.scores import Score, bound
 from salexp.decoders.compiled.sieves import INFORMATION_SIEVE, NO_SIEVE, Sieve
 from salexp.decoders.compiled.singles import lanes_from
 from salexp.decoders.compiled.strata import Strata
+from salexp.decoders.compiled.tiles import Tile
 from salexp.kernels.calling import Shared, call, contents
 from salexp.kernels.compiling import inline, routine
 from salexp.kernels.lanes import ALL_LANES, SLICE, SLICES_IN_ROW, load, store
@@ -66,14 +69,13 @@ def _sifter(sieve: int, across_trials: int, alphabet: int, known_segments: int) 
             block, reached = max(tile.first_block, sample.block_of[np.uint64(start + 1)]), tile.first_plane
             while block < tile.end_block:
                 run = count_run(own.pairs, sample, strata, tile, lefts, block, reached)
+                # Written out twice, so that the compiler sees the usual alphabet as a constant.
                 if alphabet and (across_trials or lefts.alphabet == width == alphabet):
-                    _sift_run(
-                        shared, own, lefts, run, sieve, Shape(across_trials, segments, alphabet, alphabet)
-                    )
+                    shape = Shape(across_trials, segments, alphabet, alphabet)
+                    _sift_run(shared, own, lefts, run, sieve, shape)
                 else:
-                    _sift_run(
-                        shared, own, lefts, run, sieve, Shape(across_trials, segments, lefts.alphabet, width)
-                    )
+                    shape = Shape(across_trials, segments, lefts.alphabet, width)
+                    _sift_run(shared, own, lefts, run, sieve, shape)
                 block, reached = run.end_block, run.reached
             start += lefts.columns
 
@@ -93,10 +95,8 @@ def _sift_run(shared: Shared[Sifting], own: Sifting, lefts: Lefts, run: Run, kin
         for earlier in own.prefix[: len(own.prefix) * shape.across_trials]:
             held &= own.held[np.uint64(earlier)]
         for block in range(max(run.first_block, next_block), run.end_block):
-            counted, sieves = (
-                counted_in(own.pairs, lefts, run, member, block, shape),
-                offset < math.inf and debt < _MOST_DEBT,
-            )
+            counted = counted_in(own.pairs, lefts, run, member, block, shape)
+            sieves = offset < math.inf and debt < _MOST_DEBT
             board = (
                 EVERY_LANE if shape.across_trials else max(board_of(leaders, sample, own.prefix, block), 0)
             )

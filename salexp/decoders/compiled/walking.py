@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from salexp.decoders.compiled.cells import note_leans
-from salexp.decoders.compiled.pairs import Tile, last_tile, rows_are_quicker
 from salexp.decoders.compiled.panels import note_folds
 from salexp.decoders.compiled.sifting import Sifting, sifter
 from salexp.decoders.compiled.singles import count_singles, singles_row
 from salexp.decoders.compiled.strata import Strata, split, unsplit
+from salexp.decoders.compiled.tiles import Tile, last_tile, rows_are_quicker
 from salexp.kernels.calling import Shared, address_of, call, contents
 from salexp.kernels.compiling import inline, routine, spliced
 from salexp.kernels.lanes import LANES, lane_array
@@ -133,14 +133,7 @@ def _walk_pairs(
         if block >= first_block or sample.first_column[block] < stop:
             row = singles_row(sample, strata, block)
             count_singles(sample, strata, block, singles, row)
-            note_folds(
-                strata,
-                sample.first_plane[block],
-                alphabet_of(sample, block) - 1,
-                singles,
-                row,
-                own.pairs.word_sums,
-            )
+            note_folds(sample, strata, block, singles, row, own.pairs.word_sums)
             if len(own.pairs.leans):
                 note_leans(singles, row, alphabet_of(sample, block), own.sieve.odds, own.pairs.leans)
     by_rows = sums.turn != 0 and rows_are_quicker(

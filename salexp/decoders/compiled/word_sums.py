@@ -50,32 +50,24 @@ def adder(across_trials: int) -> Callable[..., None]:
         for segment in range(segments):
             start, end = strata.first_word[np.uint64(segment)], strata.first_word[np.uint64(segment + 1)]
             for right in range(0, panel.rights, VECTORS if across_trials else 1):
-                plane, last = (
-                    panel.first_right + right,
-                    panel.rights - 1 - right if across_trials else VECTORS,
-                )
+                plane = panel.first_right + right
                 # Across trials a left plane is wanted only with later ones.
                 wanted = min(lefts, plane + VECTORS - 1 - panel.first_left) if across_trials else lefts
                 first_lane = panel.first_lane & -WIDE if right < panel.width else 0
                 for left in range(0, wanted, LEFTS_AT_ONCE):
                     for lane in range(first_lane, LANES, VECTOR if across_trials else WIDE):
-                        word, fold, own_lane = (
-                            start * LANES,
-                            2 * segment * LANES,
-                            lane if across_trials else 0,
-                        )
+                        word, fold = start * LANES, 2 * segment * LANES
                         count = right * counts + segment * panel.lefts * LANES + lane
+                        # From one vector to the next: a plane on across trials, and otherwise some lanes.
+                        strides = (words, folds, counts) if across_trials else (VECTOR, VECTOR, VECTOR)
+                        last = panel.rights - 1 - right if across_trials else VECTORS
                         own = _Right(
-                            words=Words(
-                                plane * words + word + lane, words if across_trials else VECTOR, last
-                            ),
-                            overlap=Words(
-                                plane * folds + fold + LANES + lane, folds if across_trials else VECTOR, last
-                            ),
-                            counts=Words(count, counts if across_trials else VECTOR, last),
+                            words=Words(plane * words + word + lane, strides[0], last),
+                            overlap=Words(plane * folds + fold + LANES + lane, strides[1], last),
+                            counts=Words(count, strides[2], last),
                             left_stride=0 if across_trials else ONE_LANE,
-                            first_word=word + own_lane,
-                            first_fold=fold + own_lane,
+                            first_word=word + lane * across_trials,
+                            first_fold=fold + lane * across_trials,
                             length=end - start,
                         )
                         if HAS_VECTOR_POPCOUNT:
@@ -134,9 +126,8 @@ def _write(sums: WordSums, left: int, right: _Right, counts: Lanes, out: np.ndar
 def _count_one(planes: np.ndarray, sums: WordSums, left: int, right: _Right, out: np.ndarray) -> None:
     words, zero = _left_words(sums, left, right), repeat_wide(np.uint32(0))
     if right.length < FEWEST_WORDS_FOLDED:
-        counts = count_in_bytes(
-            Terms(planes=planes, left=words, right=right.words, is_folded=False, step=1), right.length, zero
-        )
+        terms = Terms(planes=planes, left=words, right=right.words, is_folded=False, step=1)
+        counts = count_in_bytes(terms, right.length, zero)
     else:
         odd = popcount_bytes(_odd_word(planes, words, right)) if right.length & 1 else zero
         terms = Terms(planes=planes, left=words, right=right.words, is_folded=True, step=2)
@@ -147,11 +138,9 @@ def _count_one(planes: np.ndarray, sums: WordSums, left: int, right: _Right, out
 @inline
 def _before_folds(planes: np.ndarray, sums: WordSums, left: int, right: _Right) -> Lanes:
     most = _most(sums, left, right)
-    return (
-        most - popcount(_odd_word(planes, _left_words(sums, left, right), right))
-        if right.length & 1
-        else most
-    )
+    if right.length & 1:
+        most -= popcount(_odd_word(planes, _left_words(sums, left, right), right))
+    return most
 
 
 @inline
@@ -162,20 +151,15 @@ def _count_four(planes: np.ndarray, sums: WordSums, left: int, right: _Right, ou
     if right.length < FEWEST_WORDS_FOLDED:
         for word in range(right.length):
             own = word_of(planes, right.words, word)
-            in_a, in_b = (
-                in_a + popcount(word_of(planes, a, word) & own),
-                in_b + popcount(word_of(planes, b, word) & own),
-            )
-            in_c, in_d = (
-                in_c + popcount(word_of(planes, c, word) & own),
-                in_d + popcount(word_of(planes, d, word) & own),
-            )
+            in_a += popcount(word_of(planes, a, word) & own)
+            in_b += popcount(word_of(planes, b, word) & own)
+            in_c += popcount(word_of(planes, c, word) & own)
+            in_d += popcount(word_of(planes, d, word) & own)
     else:
-        in_a, in_b = _before_folds(planes, sums, left, right), _before_folds(planes, sums, left + 1, right)
-        in_c, in_d = (
-            _before_folds(planes, sums, left + 2, right),
-            _before_folds(planes, sums, left + 3, right),
-        )
+        in_a = _before_folds(planes, sums, left, right)
+        in_b = _before_folds(planes, sums, left + 1, right)
+        in_c = _before_folds(planes, sums, left + 2, right)
+        in_d = _before_folds(planes, sums, left + 3, right)
         for fold in range(right.length >> 1):
             in_a -= popcount(folded(planes, a, right.words, 2 * fold))
             in_b -= popcount(folded(planes, b, right.words, 2 * fold))
