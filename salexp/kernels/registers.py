@@ -1,4 +1,4 @@
-"""Lanes taken register by register: from places apart in memory, and through two instructions of x86."""
+"""Lanes taken register by register: from places apart in memory, and through x86's own instructions."""
 
 from collections.abc import Callable, Sequence
 

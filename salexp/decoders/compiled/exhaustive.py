@@ -8,9 +8,9 @@ import numpy as np
 from salexp.decoders.compiled.dispatch import Hint
 from salexp.decoders.compiled.leaders import Leaders, move_leaders, offer, reset
 from salexp.decoders.compiled.pairs import Pairs, pairs_for
-from salexp.decoders.compiled.scores import Judge, Score, information_score, merit, no_bars, screen
+from salexp.decoders.compiled.scores import Judge, merit, no_bars, screen
 from salexp.decoders.compiled.sieves import MISSING_SIEVE, Sieve
-from salexp.decoders.compiled.sifting import Sifting
+from salexp.decoders.compiled.sifting import Shortcuts, Sifting, shortcuts_for
 from salexp.decoders.compiled.singles import count_singles, lanes_from
 from salexp.decoders.compiled.strata import unsplit
 from salexp.decoders.compiled.walking import Walker, walk_parts, walker_for
@@ -20,7 +20,6 @@ from salexp.kernels.lanes import LANES
 from salexp.kernels.packed import Packed, alphabet_of
 
 EVERY_PART = 2**62  # an end past the last part of any search
-_ANY_SCORE = information_score(1, 1)
 
 
 class Search(NamedTuple):
@@ -28,12 +27,9 @@ class Search(NamedTuple):
 
     score: Any  # the Judge that ranks the sets
     sieve: Sieve  # the judge's
-    plain_score: Score  # the judge, if that is a Score, and otherwise any
-    screened: bool  # it is
+    shortcuts: Shortcuts
     leaders: Leaders  # the best sets so far
     prefix: np.ndarray  # all but the last column of the sets in hand
-    held: np.ndarray  # as in `Sifting`
-    debt: np.ndarray  # as in `Sifting`
     pairs: Pairs  # with the table of the sets in hand
     walker: Walker
     halt: np.ndarray  # another thread sets halt[0] to end the search early
@@ -45,10 +41,10 @@ class Search(NamedTuple):
         reset(leaders, sample, keys)
         if sample.across_trials:
             # The hint leads from the start, so that few other sets pass the sieve.
-            for column in range(len(self.held)):
-                self.held[column] = 0
+            for column in range(len(self.shortcuts.held)):
+                self.shortcuts.held[column] = 0
             walk(self, hint.nodes, k, 0, EVERY_PART)
-            move_leaders(leaders, hint.places, self.held)
+            move_leaders(leaders, hint.places, self.shortcuts.held)
         walk(self, sample, len(sample.block_of), 0, EVERY_PART)
         for trial in range(LANES if sample.across_trials else 1):
             for i in range(k):
@@ -72,12 +68,9 @@ def search_for(
         sample=sample,
         pairs=pairs_for(sample, k, cells, strata if k > 1 else 0, with_leans),
         sieve=sieve,
-        score=score if isinstance(score, Score) else _ANY_SCORE,
-        screened=isinstance(score, Score),
+        shortcuts=shortcuts_for(sample, score),
         leaders=leaders,
         prefix=np.zeros(k - 1, np.int64),
-        held=np.zeros(len(sample.block_of) if sample.across_trials else 0, np.uint64),
-        debt=np.zeros(1, np.int64),
         halt=halt,
         offer=0,
         judge=0,
@@ -86,12 +79,9 @@ def search_for(
     return Search(
         score=score,
         sieve=sifting.sieve,
-        plain_score=sifting.score,
-        screened=sifting.screened,
+        shortcuts=sifting.shortcuts,
         leaders=leaders,
         prefix=sifting.prefix,
-        held=sifting.held,
-        debt=sifting.debt,
         pairs=sifting.pairs,
         walker=walker_for(sifting, k, strata),
         halt=halt,
@@ -135,12 +125,9 @@ def walk(search: Search, sample: Packed, columns: int, first: int, end: int) -> 
         sample=sample,
         pairs=search.pairs,
         sieve=search.sieve,
-        score=search.plain_score,
-        screened=search.screened,
+        shortcuts=search.shortcuts,
         leaders=search.leaders,
         prefix=search.prefix,
-        held=search.held,
-        debt=search.debt,
         halt=search.halt,
         offer=search.offer,
         judge=share(search.score),
@@ -161,7 +148,7 @@ def _offer_singles(judge: Shared[Judge], shared: Shared[Sifting], first_block: i
             break
         count_singles(sample, unsplit(sample), block, table, 0)
         cells = len(sample.first_word) // 2 * alphabet_of(sample, block)
-        lanes = ~own.held[block] if sample.across_trials else lanes_from(sample, block, 0)
+        lanes = ~own.shortcuts.held[block] if sample.across_trials else lanes_from(sample, block, 0)
         if lanes:
             offer(own.leaders, contents(judge), sample, table, cells, own.prefix, block, lanes, False)
 
@@ -180,5 +167,5 @@ def _offer_sifted(
         own.prefix,
         block,
         lanes,
-        own.screened,
+        own.shortcuts.screens,
     )

@@ -148,7 +148,7 @@ def offer(
 ) -> None:
     """Consider the sets made of `prefix` and the column in each of the `lanes` of `block`.
 
-    If it `is_screened`, `leaders.bounds` holds their bounds, which reach the bars.
+    With `is_screened`, `leaders.bounds` holds their bounds already, and those reach the bars.
     """
     which = board_of(leaders, sample, prefix, block)
     if not is_screened:

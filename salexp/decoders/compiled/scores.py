@@ -305,7 +305,7 @@ def _information_bound(score: Score, table: np.ndarray, cells: int, part: int) -
     total = repeat_slice(np.float32(0))
     for cell in range(cells):
         total += information_term(score, _counts(table, 2 * cell, part), _counts(table, 2 * cell + 1, part))
-    return with_margin(total, cells, term_scale(score))
+    return with_margin(total, cells, _term_scale(score))
 
 
 @inline
@@ -333,8 +333,8 @@ def _likelihood_bound(score: Score, table: np.ndarray, cells: int) -> Lanes:
 def _kl_bound(score: Score, table: np.ndarray, cells: int, part: int) -> Lanes:
     total, pseudo = repeat_slice(np.float32(0)), score.smoothing / cells
     for cell in range(cells):
-        total += kl_term(score, pseudo, _counts(table, 2 * cell, part), _counts(table, 2 * cell + 1, part))
-    return with_margin(total, 2 * cells, term_scale(score))
+        total += _kl_term(score, pseudo, _counts(table, 2 * cell, part), _counts(table, 2 * cell + 1, part))
+    return with_margin(total, 2 * cells, _term_scale(score))
 
 
 @inline
@@ -343,7 +343,7 @@ def _larger_class(score: Score) -> float:
 
 
 @inline
-def kl_term(score: Score, pseudo: float, in_p: Lanes, in_q: Lanes) -> Lanes:
+def _kl_term(score: Score, pseudo: float, in_p: Lanes, in_q: Lanes) -> Lanes:
     """At least a cell's share of the divergence, times the rows of the larger class."""
     # Both classes are scaled to the larger, so that one row against none always gives a huge bound.
     rows = _larger_class(score)
@@ -354,6 +354,6 @@ def kl_term(score: Score, pseudo: float, in_p: Lanes, in_q: Lanes) -> Lanes:
 
 
 @inline
-def term_scale(score: Score) -> float:
+def _term_scale(score: Score) -> float:
     """What turns the sum of either kind of term into a bound."""
     return 1 / (score.n_p + score.n_q if score.kind == INFORMATION else _larger_class(score))

@@ -15,7 +15,7 @@ from salexp.decoders.compiled.cells import visit_cells
 from salexp.decoders.compiled.leaders import Leaders, board_of
 from salexp.decoders.compiled.pairs import Pairs
 from salexp.decoders.compiled.runs import Lefts, Run, Shape, count_run, counted_in, take_lefts
-from salexp.decoders.compiled.scores import Score, bound
+from salexp.decoders.compiled.scores import Judge, Score, bound, information_score
 from salexp.decoders.compiled.sieves import INFORMATION_SIEVE, NO_SIEVE, Sieve
 from salexp.decoders.compiled.singles import lanes_from
 from salexp.decoders.compiled.strata import Strata
@@ -33,18 +33,33 @@ _ROUNDING = 2.0**-22  # more than a float32 sum can lose with each term
 _PASSING_DEBT, _STOPPING_CREDIT, _MOST_DEBT = 24, 16, 256
 
 
+class Shortcuts(NamedTuple):
+    """What spares sets the trip to the judge, beside the sieve."""
+
+    score: Score  # the judge, if that is a Score, and otherwise any
+    screens: bool  # it is the judge, so its screen follows the sieve
+    held: np.ndarray  # [column]: across trials, those whose hint holds it. Such a set leads already
+    debt: np.ndarray  # [0]: of the sieve
+
+
+def shortcuts_for(sample: Packed, judge: Judge) -> Shortcuts:
+    return Shortcuts(
+        score=judge if isinstance(judge, Score) else information_score(1, 1),
+        screens=isinstance(judge, Score),
+        held=np.zeros(len(sample.block_of) if sample.across_trials else 0, np.uint64),
+        debt=np.zeros(1, np.int64),
+    )
+
+
 class Sifting(NamedTuple):
     """What a search hands on to the routines that know nothing of its judge."""
 
     sample: Packed
     pairs: Pairs
     sieve: Sieve
-    score: Score  # whose screen follows the sieve, if it is `screened`
-    screened: bool
+    shortcuts: Shortcuts
     leaders: Leaders
     prefix: np.ndarray  # its last entry follows the left column
-    held: np.ndarray  # [column]: across trials, those whose hint holds it. Such a set leads already
-    debt: np.ndarray  # [0]: of the sieve
     halt: np.ndarray
     offer: int  # the address of the routine that takes the sets that pass
     judge: int  # and of the judge that it is handed
@@ -84,8 +99,9 @@ def _sifter(sieve: int, across_trials: int, alphabet: int, known_segments: int) 
 
 @inline
 def _sift_run(shared: Shared[Sifting], own: Sifting, lefts: Lefts, run: Run, kind: int, shape: Shape) -> None:
-    sample, table, sieve, score, leaders = own.sample, own.pairs.table, own.sieve, own.score, own.leaders
-    cells, debt = (shape.segments >> 1) * shape.height * shape.width, own.debt[0]
+    sample, table, sieve, leaders = own.sample, own.pairs.table, own.sieve, own.leaders
+    score, screens, holders, debts = own.shortcuts
+    cells, debt = (shape.segments >> 1) * shape.height * shape.width, debts[0]
     scale, offset = sieve.scale * (1 + cells * _ROUNDING), sieve.offset + cells * sieve.per_cell
     for member in range(lefts.columns):
         column = own.prefix[np.uint64(len(own.prefix) - 1)] = lefts.first + member
@@ -93,7 +109,7 @@ def _sift_run(shared: Shared[Sifting], own: Sifting, lefts: Lefts, run: Run, kin
         first_lane = 0 if shape.across_trials or next_block < run.first_block else lane_of(sample, column + 1)
         held = ALL_LANES
         for earlier in own.prefix[: len(own.prefix) * shape.across_trials]:
-            held &= own.held[np.uint64(earlier)]
+            held &= holders[np.uint64(earlier)]
         for block in range(max(run.first_block, next_block), run.end_block):
             counted = counted_in(own.pairs, lefts, run, member, block, shape)
             sieves = offset < math.inf and debt < _MOST_DEBT
@@ -107,21 +123,21 @@ def _sift_run(shared: Shared[Sifting], own: Sifting, lefts: Lefts, run: Run, kin
                 lanes |= (bounds >= pick_slice(leaders.bars, 0, part, board)) << np.uint64(part * SLICE)
             first_lane = 0
             if shape.across_trials:
-                lanes &= ~(held & own.held[np.uint64(block)])
+                lanes &= ~(held & holders[np.uint64(block)])
             if not (lanes or debt):
                 continue
             if not shape.across_trials:
                 lanes &= lanes_from(sample, block, column + 1)
-            if own.screened:
+            if screens:
                 debt = max(debt + (-1 if not sieves else _PASSING_DEBT if lanes else -_STOPPING_CREDIT), 0)
             if not lanes:
                 continue
             for part in slices_of(lanes):
                 visit_cells(counted, part, table, NO_SIEVE, sieve)
             # The information of a small table takes less time than its screen.
-            if own.screened and not (sieves and kind == INFORMATION_SIEVE and cells <= _FEW_CELLS):
+            if screens and not (sieves and kind == INFORMATION_SIEVE and cells <= _FEW_CELLS):
                 bound(score, table, cells, lanes, leaders.bounds)
                 lanes &= load(leaders.bounds, 0) >= pick(leaders.bars, 0, board)
             if lanes:
                 call(own.offer, (own.judge, shared, cells, block, lanes))
-    own.debt[0] = debt
+    debts[0] = debt

@@ -60,12 +60,9 @@ class Selection(NamedTuple):
             narrowed = Search(
                 score=search.score,
                 sieve=OPEN_SIEVE if state[CHOSEN] else search.sieve,
-                plain_score=search.plain_score,
-                screened=search.screened,
+                shortcuts=search.shortcuts,
                 leaders=search.leaders,
                 prefix=search.prefix[: state[WIDTH] - 1],
-                held=search.held,
-                debt=search.debt,
                 pairs=search.pairs,
                 walker=search.walker,
                 halt=search.halt,
