@@ -39,3 +39,8 @@ __all__ = [
     "table_model",
     "theory",
 ]
+
+
+def __dir__() -> list[str]:
+    """`help` loads every name that is listed here."""
+    return __all__

@@ -10,7 +10,12 @@ import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
+
+try:
+    from sklearn.base import BaseEstimator
+except ModuleNotFoundError as error:
+    error.add_note("SalientSubsetSelector needs the sklearn extra; run pip install '.[sklearn]'")
+    raise
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import ClassifierTags, Tags, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils._set_output import _get_output_config

@@ -1,6 +1,8 @@
 """Every verb from Python, and the notebook in the docs."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -45,3 +47,12 @@ def test_the_notebook_runs_and_prints_what_it_shows(shell, capsys):
         shown = "".join("".join(own["text"]) for own in cell["outputs"] if own.get("name") == "stdout")
         assert capsys.readouterr().out == shown
     assert Path("majority.pdf").is_file()
+
+
+def test_help_needs_no_scikit_learn_and_the_selector_names_its_extra():
+    script = (
+        "import sys; sys.modules['sklearn'] = None; import salexp; help(salexp); salexp.SalientSubsetSelector"
+    )
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert "samplesize(" in ended.stdout
+    assert "needs the sklearn extra" in ended.stderr
