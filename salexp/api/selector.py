@@ -14,8 +14,9 @@ from numpy.typing import ArrayLike
 try:
     from sklearn.base import BaseEstimator
 except ModuleNotFoundError as error:
-    error.add_note("SalientSubsetSelector needs the sklearn extra; run pip install '.[sklearn]'")
-    raise
+    raise ModuleNotFoundError(
+        "SalientSubsetSelector needs the sklearn extra; run pip install '.[sklearn]'", name="sklearn"
+    ) from error
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import ClassifierTags, Tags, check_consistent_length, check_random_state, column_or_1d
 from sklearn.utils._set_output import _get_output_config
