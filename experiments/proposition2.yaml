@@ -17,7 +17,7 @@ parts:
     k: 2
     n: 50..3200:log7
     method: importance
-    stop.max_trials: 200000
+    stop.max_trials: 1000000
     stop.relative_error: 0.1
     view.title: Two salient columns
 
