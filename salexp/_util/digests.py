@@ -20,7 +20,6 @@ def key_of(content: dict[str, Any]) -> str:
 @cache
 def code_digest() -> str:
     """A digest of all of salexp's source, and of the versions of the libraries that it computes with."""
-
     sources = [path.read_bytes() for path in sorted(PACKAGE.rglob("[!.]*.py"))]
     versions = f"{numpy.__version__} {scipy.__version__}".encode()
     return hashlib.sha256(b"\0".join([*sources, versions])).hexdigest()[:12]

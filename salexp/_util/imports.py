@@ -125,7 +125,6 @@ def version_of(package: str) -> str:
 
 @cache
 def _installed_versions(package: str) -> list[str]:
-
     return sorted(map(metadata.version, metadata.packages_distributions().get(package, ())))
 
 

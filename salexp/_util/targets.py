@@ -100,7 +100,6 @@ class Target(ABC):
 
     def estimator(self) -> Any:
         """A new, unfitted estimator with these settings."""
-
         keywords = deepcopy(self.keywords())
         if inspect.isclass(self.loaded):
             return self.loaded(**keywords)

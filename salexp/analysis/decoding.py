@@ -62,8 +62,6 @@ def decode_dataset(
     `runner` takes over long searches. `on_scan` asks for the evidence of every column, and is given it.
     """
     seconds = checked_seconds(data, k, decoder, is_resumable=runner is not None)
-    # Loading numba takes a moment, which a refused search is spared.
-
     notes, searched = list(data.notes), data
     if data.has_missing.any() and not handles_strata(decoder):
         searched = _filled(data, seed)
@@ -167,7 +165,6 @@ def _searcher(
     columns: np.ndarray,
 ) -> Searcher:
     """A searcher of those `columns`, which ranks sets as one of all the columns would."""
-
     if isinstance(decoder, ExhaustiveDecoder) and k:
         sets, widths = math.comb(len(data.names), k), None if widths is None else widths[columns]
         return EverySet(data.only(columns), k, decoder, widths, sets, seed, jobs)
@@ -188,7 +185,6 @@ def _other_findings(
     runner: Runner | None,
 ) -> list[Found]:
     """The runners-up, each once for all its variants. If `ranked` has too few, search without stand-ins."""
-
     best, *others = islice(distinct(data, ranked), top)
     if len(others) == top - 1:
         return others

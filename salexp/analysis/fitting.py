@@ -66,7 +66,6 @@ def _fit_file(
     filters: Filters,
     dependence: bool,
 ) -> Model:
-
     data = load_labelled(
         path,
         label=label,

@@ -104,7 +104,6 @@ def _real_columns(counts: np.ndarray, d: int) -> list[int]:
 
 def _shrinkage(counts: np.ndarray, d: int, k: int) -> float:
     """The factor on P - Q at which the information seen is the median, given that it passed the bar."""
-
     rows, cells = counts.sum(), counts.size // 2
     seen = 2 * rows * _information(counts)
     bar = 2 * rows * information_for(math.log(math.comb(d, k)) - math.log(LEVEL), cells, rows)

@@ -37,7 +37,6 @@ def luck(cells: int, n_p: int, n_q: int, sets: int) -> float:
 
     That is a point of the chi-square law, raised by Williams's correction where cells hold few rows.
     """
-
     rows = n_p + n_q
     inflation = 1 + (cells + 1) * (rows / n_p + rows / n_q - 1) / (6 * rows)
     return float(gammainccinv((cells - 1) / 2, 1 / max(sets, _LEAST_SETS))) * min(inflation, _MOST_INFLATION)
@@ -57,7 +56,6 @@ def table_sizes(alphabets: np.ndarray, k: int) -> tuple[int, ...]:
 
 def minus_log_p_value(information: float, cells: int, rows: int) -> float:
     """Of the G-test: -ln P(χ² ≥ 2·rows·information), with cells - 1 degrees of freedom."""
-
     a, x = (cells - 1) / 2, rows * information
     if a <= 0 or x <= 0:
         return 0.0
@@ -72,7 +70,6 @@ def minus_log_p_value(information: float, cells: int, rows: int) -> float:
 
 def information_for(level: float, cells: int, rows: int) -> float:
     """The least mutual information at which `minus_log_p_value` reaches `level` for a table of `cells`."""
-
     if level <= 0:
         return 0.0
     if minus_log_p_value(1.0, cells, rows) < level:

@@ -33,7 +33,6 @@ def in_order(answers: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
 
 
 def frame_of_answers(answers: Sequence[dict[str, Any]]) -> pd.DataFrame:
-
     rows = in_order(answers)
     columns = {name: [row[name] for row in rows] for name in rows[0]}
     return pd.DataFrame(

@@ -62,7 +62,6 @@ def ranking_rows(best: Decoded, data: Dataset) -> list[list[Any]]:
 
 
 def _write_figure(figure: Figure, out: Path, name: str, what: str) -> None:
-
     for suffix, content in render(figure).items():
         write_output(out / f"{name}.{suffix}", content)
     notices.info(f"the picture of {what} is {out / name}.png")
@@ -70,7 +69,6 @@ def _write_figure(figure: Figure, out: Path, name: str, what: str) -> None:
 
 def _table_figure(data: Dataset, columns: list[int], is_supported: bool) -> Figure:
     """Of the supported columns or, failing any, of the best set."""
-
     names = [data.names[column] for column in columns]
     symbols = [data.symbols[column][: data.observed[column]] for column in columns]
     title = (
@@ -81,7 +79,6 @@ def _table_figure(data: Dataset, columns: list[int], is_supported: bool) -> Figu
 
 
 def _scan_figure(data: Dataset, columns: list[int], scan: Scan) -> Figure:
-
     noun, d = "SNP" if data.sites else "column", len(data.names)
     panels = [Panel(f"Each of the {d:,} {noun}s alone", scan.alone, scan.level(1))]
     if scan.sets:

@@ -71,7 +71,6 @@ def figures(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> pd.Dat
     >>> salexp.figures(only="theorem5").verdict.item()  # doctest: +SKIP
     'fails as printed, holds as corrected'
     """
-
     given = flatten(settings or {}) | flatten(keys)
     studies, out = studies_for(Request(overrides=given), [f"{key}={show(own)}" for key, own in given.items()])
     rows = [
@@ -132,7 +131,6 @@ class _Experiment:
             check_thresholds(panel.thresholds)
 
     def table(self, part: str, out: Path) -> pd.DataFrame:
-
         panel, cells = self.claim.panels[part], self.cells[part]
         if panel.kind != "error":
             return pd.DataFrame(TABLES[panel.kind](cells))
@@ -166,7 +164,6 @@ class _Experiment:
         )
 
     def figure(self, tables: dict[str, pd.DataFrame]) -> Figure:
-
         parts = []
         for part in self._hosts:
             panel, view = self.claim.panels[part], View.of(self.parts[part])

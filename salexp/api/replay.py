@@ -19,8 +19,7 @@ from salexp.estimators.registry import METHODS
 from salexp.storage.ledger import stored_cell
 from salexp.storage.results import TABLE, read_results, table_bytes, write_beside
 from salexp.storage.store import Store
-lazy from salexp.estimators import trials
-lazy from salexp.estimators.trials import Trial, simulate
+lazy from salexp.estimators.trials import Trial, redraw, simulate
 
 VERB = Verb(
     keys={"row": Key(Index, 0), "trial": Key(Index | Literal["first_error"], "first_error"), "out": OUT}
@@ -64,7 +63,7 @@ def replay(settings: Mapping[str, Any] | None = None, /, **keys: Any) -> dict[st
     )
     number = _trial_number(cell, options["trial"], row, int(stored["trials"]), int(stored["errors"]))
 
-    trial = trials.redraw(cell, number, np.zeros(1, np.uint8))
+    trial = redraw(cell, number, np.zeros(1, np.uint8))
     stem = f"replay/row{row}_trial{number}"
     content = {
         "trial": number,

@@ -144,7 +144,6 @@ class _Search:
 
     def descend(self, start: np.ndarray) -> Iterator[Candidate]:
         """The end of one local search from the laws `start`, if it is feasible."""
-
         origin = self.tilts_towards(start)
         # Steps in units of 1/√mass make the cost's curvature about 1, which is what SLSQP assumes at first.
         step = self.unit / np.sqrt(np.maximum(self.laws(origin)[0] @ self.design.T, 1e-3))

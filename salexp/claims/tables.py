@@ -58,7 +58,6 @@ def _exponent(cell: Cell) -> float | None:
 
 def simplex(cells: list[Cell]) -> Rows:
     """The two decoders' terms with a = b = 1/2, as Q slides towards P. W* comes from a numerical search."""
-
     p, far = cells[0].model.salient.reshape(2, -1)
     if len(p) != 3 or not (p * far).all():
         raise InputError("the simplex needs k=1 and three symbols, each possible in both classes")
@@ -86,7 +85,6 @@ def agreement(cells: list[Cell]) -> Rows:
 
     Of the grid of δ by n it takes the least n at every δ, and the diagonal on which n rises as δ falls.
     """
-
     pairs: dict[tuple[Any, int], list[Cell]] = {}
     for cell in cells:
         pairs.setdefault((cell.settings.get("family.delta"), cell.n), []).append(cell)

@@ -49,5 +49,4 @@ def without_hydra_keys(settings: Settings) -> Settings:
 
 
 def _swept(key: str, value: object) -> object:
-
     return parsed(key, value) if isinstance(value, str) else value

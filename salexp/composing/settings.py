@@ -45,7 +45,6 @@ def from_python(verb: Verb, settings: Mapping[str, Any] | None, keys: Mapping[st
 
 def compose(request: Request, verb: Verb, adjust: Callable[[Settings], Settings] = dict) -> Composed:
     """The verb's settings, with all keys checked. `adjust` changes what the files give, before overrides."""
-
     typed = without_hydra_keys(request.overrides)
     study = find_study(typed.pop(STUDY, None), request.folders)
     folders = (*request.folders, *([study.parent] if study else []))
@@ -87,7 +86,6 @@ def _check_given(settings: Settings) -> None:
 
 
 def _resolved(settings: Settings, verb: Verb, folders: tuple[Path, ...]) -> Settings:
-
     resolver = Resolver(verb=verb, folders=folders)
     if PARTS not in settings:
         return resolver.resolved(settings)

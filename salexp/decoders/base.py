@@ -70,7 +70,6 @@ class Kernel(Protocol):
 
     @property
     def halt(self) -> np.ndarray: ...
-
     def decode(self, sample: Packed, hint: Hint, keys: np.ndarray, chosen: np.ndarray) -> None: ...
 
 

@@ -68,16 +68,16 @@ class Work:
         planes = (blocks * (size.alphabet - 1) + 1) * words * self.copies
         tables = 2 * (blocks * size.alphabet * self.strata + 2 * cells)
         if self.counted_columns == 2:
-            tables += self.strata * panel_rows(size, blocks, size.alphabet**2)
+            tables += self.strata * stratum_counting_rows(size, blocks)
             tables += 0 if across_trials else _turned_rows(size)
         weights = 72 * self.readings * cells
         beside = weights + size.d * self.bytes_per_column + self.spare_bytes
         return (planes + tables) * BYTES_PER_WORD_OF_LANES + beside
 
 
-def panel_rows(size: SearchSize, blocks: int, cells: int) -> int:
+def stratum_counting_rows(size: SearchSize, blocks: int) -> int:
     """For each stratum: the sums of each plane's folds, and the counts of a second left column."""
-    return 4 * blocks * (size.alphabet - 1) + 2 * cells + 8 * size.alphabet
+    return 4 * blocks * (size.alphabet - 1) + 2 * size.alphabet**2 + 8 * size.alphabet
 
 
 def _turned_rows(size: SearchSize) -> int:

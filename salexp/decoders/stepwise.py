@@ -8,7 +8,7 @@ import numpy as np
 from salexp._util.defaults import configured
 from salexp._util.parameters import OpenFraction
 from salexp.decoders.base import CompiledDecoder
-from salexp.decoders.costs import BYTES_PER_WORD_OF_LANES, SearchSize, Work, panel_rows
+from salexp.decoders.costs import BYTES_PER_WORD_OF_LANES, SearchSize, Work, stratum_counting_rows
 from salexp.errors import InputError
 from salexp.models.model import Model
 lazy from salexp.decoders.compiled.exhaustive import largest_alphabets
@@ -39,7 +39,7 @@ class Stepwise(CompiledDecoder):
         # A search for pairs given S, which ends most trials, outweighs the searches before it.
         strata = min(size.alphabet ** min(size.k, MOST_COLUMNS), size.rows // 4 + 1)
         cells = size.alphabet**2
-        counts_bytes = (2 * cells + panel_rows(size, size.d // 64 + 1, cells)) * BYTES_PER_WORD_OF_LANES
+        counts_bytes = (2 * cells + stratum_counting_rows(size, size.d // 64 + 1)) * BYTES_PER_WORD_OF_LANES
         return Work(
             size=size,
             tables=math.comb(size.d + 1, 2),

@@ -34,4 +34,4 @@ class TreeDecoder(CompiledDecoder):
         return tree_for(sample, k, score, halt)
 
     def last_score(self, kernel: Kernel) -> float:
-        return float(cast("Tree", kernel).value[0])
+        return float(cast(Tree, kernel).value[0])

@@ -41,7 +41,6 @@ def log_error_among_copies(model: Model, n: int, decoder: ExhaustiveDecoder, n_q
     >>> round(math.exp(log_error_among_copies(redundant(10**6), 3, Mld())), 3)
     0.086
     """
-
     if model.d == 1:
         return -math.inf
     p_types, q_types = (all_types(rows, model.alphabet) for rows in (n, n_q or n))

@@ -31,7 +31,6 @@ def mcnemar(only_a: int, only_b: int) -> McNemar:
     >>> round(mcnemar(9, 1).p_value, 4)
     0.0215
     """
-
     fewer, more = sorted((only_a, only_b))
     if more - fewer <= 1:
         return McNemar(p_value=1.0, log10_p_value=0.0)
@@ -64,7 +63,6 @@ def paired_interval(only_a: int, only_b: int, trials: int, tail: float) -> tuple
 
 
 def _lower_end(only_a: int, only_b: int, trials: int, tail: float) -> float:
-
     if only_b == trials:
         return -1.0
     counts = {1: only_a, -1: only_b + 1, 0: trials - only_a - only_b}  # by what a trial adds to A − B

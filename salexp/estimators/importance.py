@@ -108,7 +108,6 @@ class Importance(Method[Weights]):
         return BATCH
 
     def advance(self, cell: Cell, first: int, count: int, so_far: Weights, halt: np.ndarray) -> Batches:
-
         return Batches(weigh(cell, first, count, halt))
 
     def log_interval(self, row: Columns, tail: float) -> tuple[float, float]:

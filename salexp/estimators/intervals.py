@@ -20,7 +20,6 @@ def clopper_pearson(errors: float, trials: int, tail: float) -> tuple[float, flo
     >>> round(low, 4), round(high, 4)
     (0.0062, 0.0852)
     """
-
     low, high = 0.0, 1.0
     if errors > 0:
         at_least = (errors, trials - errors + 1)

@@ -107,7 +107,6 @@ class Plain(Method[Counts]):
         return 64 if across_trials(problem) else 1
 
     def advance(self, cell: Cell, first: int, count: int, so_far: Counts, halt: np.ndarray) -> Errors:
-
         limit = cell.stop.max_errors
         return simulate(cell, first, count, None if limit is None else limit - so_far.errors, halt)
 
@@ -128,7 +127,6 @@ class Plain(Method[Counts]):
         return 1 / error
 
     def advice(self, cell: Cell, tally: Counts) -> str | None:
-
         if tally.errors:
             return cell.decoder.advice(cell.model, cell.rows)
         if cell.model.k == cell.model.d:

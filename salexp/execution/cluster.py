@@ -69,7 +69,6 @@ class _Shared(WorkerPlugin):
 
     def setup(self, worker: Worker) -> None:
         """Kernels need arrays that can be written, and are quickest if those start on a cache line."""
-
         buffers = []
         while self.arrays:
             array = np.frombuffer(self.arrays.pop(0), np.uint8)

@@ -59,7 +59,6 @@ def run_jobs[Job: AnyJob](
 
 def _finished_tasks(jobs: Sequence[AnyJob], pool: Pool, halt: np.ndarray) -> Iterator[list[RunReport]]:
     """Each task's reports, which the caller must pass to their jobs before it asks for more."""
-
     waiting = deque(range(len(jobs)))
     while waiting:
         tasks = _next_wave(jobs, waiting, pool.workers)

@@ -54,7 +54,6 @@ def random(
     d: int, k: int = 2, *, L: Annotated[float, Within(0, 100)], seed: Seed, alphabet: Alphabet
 ) -> Model:
     """Tables drawn from `seed`, scaled so that the largest |ln P_S/Q_S| is `L`."""
-
     base, tilt = np.random.default_rng(seed).uniform(-0.5, 0.5, (2, table_cells(alphabet, k)))
     tilt = (tilt - tilt.mean()) / np.ptp(tilt)
 

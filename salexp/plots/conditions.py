@@ -37,7 +37,6 @@ class Condition(NamedTuple):
         return kept
 
     def _holds(self, column: pd.Series) -> pd.Series:
-
         if self.relation in _INEQUALITIES:
             numbers = pd.to_numeric(column, errors="coerce").astype(float)
             return _INEQUALITIES[self.relation](numbers, float(self.values[0]))

@@ -24,7 +24,6 @@ Views = Mapping[str | None, View]  # by part; a study without parts has its view
 
 def draw_on(axes: object, frame: pd.DataFrame, view: View) -> Figure:
     """Draw on the user's own axes."""
-
     if view.width:
         raise InputError(f"width={view.width:g} is for a new figure; ax has a size already")
     surface = OwnAxes(axes, view.title)
@@ -47,7 +46,6 @@ def draw_parts(frame: pd.DataFrame, views: Views, *, incomplete: bool = False) -
         The table is only some of the study, as in a shard. It may lack the columns, the rows or the second
         axis that a view needs; a plainer view is then drawn.
     """
-
     parts = _arrange_parts(frame, views, incomplete=incomplete)
     panelled = any(len(part.split(part.rows, part.panel)) > 1 for part in parts)
     widths = [part.view.width for part in parts if part.view.width]
@@ -63,7 +61,6 @@ def draw_parts(frame: pd.DataFrame, views: Views, *, incomplete: bool = False) -
 
 def check_views(parameters_frame: pd.DataFrame, views: Views) -> None:
     """Refuse a bad view on a table that has no results yet. A condition on a result passes."""
-
     checkable = {}
     for part, view in views.items():
         where = tuple(condition for condition in view.where if condition.column not in RESULTS)
@@ -73,7 +70,6 @@ def check_views(parameters_frame: pd.DataFrame, views: Views) -> None:
 
 def render(figure: Figure) -> dict[str, bytes]:
     """The content of a "png" and of a "pdf" file. The same figure gives the same bytes."""
-
     contents = {}
     for suffix, metadata in (("png", {"Software": None}), ("pdf", {"CreationDate": None})):
         with house_style(), io.BytesIO() as file:
@@ -83,7 +79,6 @@ def render(figure: Figure) -> dict[str, bytes]:
 
 
 def _arrange_parts(frame: pd.DataFrame, views: Views, *, incomplete: bool) -> list[Arrangement]:
-
     arrangements = []
     for rows, view in _split_parts(frame, views):
         try:

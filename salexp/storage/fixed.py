@@ -42,7 +42,6 @@ def with_stored_fixed(frame: pd.DataFrame, store: Store) -> pd.DataFrame:
 
 def fixed_in(frame: pd.DataFrame) -> pd.DataFrame:
     """A column for each fixed parameter. It is empty in a row for which no one value is known."""
-
     known: dict[tuple[str, str], Settings] = {}
     for group in json.loads(frame.attrs.get(ATTRIBUTE, "[]")):
         for cell in group["cells"]:

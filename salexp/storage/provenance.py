@@ -16,7 +16,6 @@ PROVENANCE = "provenance.yaml"
 
 
 def this_run(command: str) -> Settings:
-
     libraries = [re.split(r"[^\w-]", line)[0] for line in requires("salexp") or () if "extra" not in line]
     return {
         "command": command,

@@ -33,7 +33,6 @@ def answers_to_csv(answers: Sequence[Mapping[str, object]]) -> bytes:
 
 def read_csv(path: Path, as_text: bool = False) -> pd.DataFrame:
     """What `to_csv` wrote, with the types that pandas guesses or all as text."""
-
     try:
         frame = pd.read_csv(path, keep_default_na=False, na_values=[""], dtype=object if as_text else None)
     except ValueError as error:

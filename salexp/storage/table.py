@@ -109,7 +109,6 @@ def column_order(extra: Iterable[str]) -> list[str]:
 
 def typed_frame(rows: list[Columns], names: Iterable[str]) -> pd.DataFrame:
     """These columns of the rows, each of the one type that holds its values."""
-
     return pd.DataFrame({name: typed_column(name, [row.get(name) for row in rows]) for name in names})
 
 
@@ -131,7 +130,6 @@ def with_theory(frame: pd.DataFrame, theories: dict[str, Columns]) -> pd.DataFra
 
 
 def typed_column(name: str, values: list[Any]) -> pd.Series:
-
     given = [value for value in values if value is not None]
     if any(isinstance(value, str | list | tuple | dict) for value in given):
         return pd.Series([value if value is None else show(value) for value in values], dtype=object)

@@ -78,7 +78,6 @@ class BedFile:
 
     @cached_property
     def _reader(self) -> open_bed:
-
         return open_bed(self.path, iid_count=self.people, sid_count=self.snps, num_threads=1)
 
     def _check_unchanged(self) -> None:

@@ -20,7 +20,6 @@ MAX_WORKBOOK_BYTES = 500_000_000  # unpacked
 
 
 def read_parquet(content: bytes, source: str, most_cells: int) -> Table:
-
     with _through_pandas("a Parquet file", "parquet"):
         from pyarrow import parquet
 
@@ -36,7 +35,6 @@ def read_parquet(content: bytes, source: str, most_cells: int) -> Table:
 
 def workbook_as_text(content: bytes) -> tuple[bytes, list[str]]:
     """The first sheet that is not empty, as lines of cells between tabs, and notes."""
-
     with _through_pandas("an Excel workbook", "excel"):
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if "xl/workbook.xml" not in archive.namelist():

@@ -71,7 +71,6 @@ def _is_pandas(frame: object) -> bool:
 
 
 def _wrapped(frame: Any) -> Any:
-
     try:
         return narwhals.from_native(frame, eager_only=True)
     except DuplicateError as error:
@@ -107,7 +106,6 @@ def _pandas_type(dtype: Any) -> tuple[bool, Any]:
 
 
 def _other_blocks(frame: Any) -> Iterator[Block]:
-
     numbers_as_objects = (narwhals.Decimal, narwhals.Int128, narwhals.UInt128)
     positions, arrays = [], []
     for at, column in enumerate(frame.iter_columns()):

@@ -45,7 +45,6 @@ class Judge(Protocol):
 
     @property
     def ceiling(self) -> float: ...
-
     def sieve(self, sample: Packed) -> Sieve: ...
 
 
@@ -305,7 +304,7 @@ def _information_bound(score: Score, table: np.ndarray, cells: int, part: int) -
     total = repeat_slice(np.float32(0))
     for cell in range(cells):
         total += information_term(score, _counts(table, 2 * cell, part), _counts(table, 2 * cell + 1, part))
-    return with_margin(total, cells, _term_scale(score))
+    return with_margin(total, cells, 1 / (score.n_p + score.n_q))
 
 
 @inline
@@ -334,7 +333,7 @@ def _kl_bound(score: Score, table: np.ndarray, cells: int, part: int) -> Lanes:
     total, pseudo = repeat_slice(np.float32(0)), score.smoothing / cells
     for cell in range(cells):
         total += _kl_term(score, pseudo, _counts(table, 2 * cell, part), _counts(table, 2 * cell + 1, part))
-    return with_margin(total, 2 * cells, _term_scale(score))
+    return with_margin(total, 2 * cells, 1 / _larger_class(score))
 
 
 @inline
@@ -351,9 +350,3 @@ def _kl_term(score: Score, pseudo: float, in_p: Lanes, in_q: Lanes) -> Lanes:
     p, q = in_p * p_scale + pseudo * p_scale, in_q * q_scale + pseudo * q_scale
     forward = divergence_bound(p, q)
     return forward + divergence_bound(q, p) if score.kind == SYMMETRIC_KL else forward
-
-
-@inline
-def _term_scale(score: Score) -> float:
-    """What turns the sum of either kind of term into a bound."""
-    return 1 / (score.n_p + score.n_q if score.kind == INFORMATION else _larger_class(score))

@@ -2,10 +2,7 @@
 
 from typing import NamedTuple
 
-from salexp.decoders.compiled.lookups import (
-    FOLD_ROWS,
-    first_fold,
-)
+from salexp.decoders.compiled.lookups import FOLD_ROWS, first_fold
 from salexp.decoders.compiled.pairs import FEWEST_ROWS_A_STRATUM, Pairs
 from salexp.decoders.compiled.row_sums import BAND, TURN, band_rows
 from salexp.decoders.compiled.singles import commonest_symbol
@@ -29,7 +26,6 @@ class Tile(NamedTuple):
     end_block: int
     by_rows: bool
     first_plane: int  # of its first band. Its last band is whole, since the most sets end there
-    end_plane: int
     ring: int  # as in `Counted`, for rows
 
 
@@ -95,6 +91,5 @@ def last_tile(
         end_block=end_block,
         by_rows=by_rows,
         first_plane=first_plane,
-        end_plane=end_plane,
         ring=ring,
     )

@@ -52,7 +52,7 @@ def walker_for(sifting: Sifting, k: int, strata: int) -> Walker:
         Shared(sifting),
         Strata(planes=sample.planes, words=0, first_word=walker.boundaries),
     )
-    tile = Tile(first_block=0, end_block=0, by_rows=False, first_plane=0, end_plane=0, ring=0)
+    tile = Tile(first_block=0, end_block=0, by_rows=False, first_plane=0, ring=0)
     return walker._replace(
         walk_pairs=address_of(_walk_pairs, shared, whole, 0, 0, 0, 0, 0),
         walk_sets=address_of(_walk_sets, shared, walker, 0, 0, 0) if depth else 0,

@@ -28,7 +28,6 @@ def clumps_of(
     contest: Contest, own: np.ndarray, rival: np.ndarray, kept: tuple[int, ...], bar: Bar, fresh: int
 ) -> Clumps:
     """For rivals that keep the columns `kept` of S, when `fresh` noise columns are in neither set."""
-
     k, trials = contest.size, len(own)
     joint = _joint_tables(own, rival, kept, contest.rng)
     columns = range(joint.ndim - 2)

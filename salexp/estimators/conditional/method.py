@@ -142,7 +142,6 @@ def _set_size(problem: Problem) -> int:
 
 
 def _contest(cell: Cell, halt: np.ndarray) -> Contest:
-
     return Contest(
         decoder=cell.decoder if isinstance(cell.decoder, DivergenceDecoder) else Mld(),
         rows=np.array([cell.n, cell.n_q]),
@@ -155,5 +154,4 @@ def _contest(cell: Cell, halt: np.ndarray) -> Contest:
 
 @cached(lambda cell, halt: cell.key, size=64)
 def _trials_of(cell: Cell, halt: np.ndarray) -> ColumnTrials | SetTrials:
-
     return (ColumnTrials if _set_size(cell) == 1 else SetTrials).of(cell.model, _contest(cell, halt))

@@ -72,7 +72,6 @@ class ColumnTrials(NamedTuple):
 
 def _losses(deals: Deals, rivals: int) -> Losses:
     """From two estimates of q. The error is concave in q, so noise lowers it and a tangent raises it."""
-
     halves, guesses = (
         log_mean(logs.reshape(len(logs), 2, -1)) for logs in (deals.log_chances, deals.log_guesses)
     )

@@ -49,7 +49,6 @@ class Lattice(NamedTuple):
 
 def lattice_for(rows: int) -> Lattice:
     """Scratch arrays for classes of up to `rows` rows."""
-
     x, y, width = np.empty((3, MAX_POINTS), np.int64)
     gain, log_chance, log_value, running = np.empty((4, MAX_POINTS))
     counts = np.arange(1.0, rows + 2)
