@@ -29,6 +29,13 @@ def outcomes(out, name):
     return [line["outcome"] for line in section["lines"]]
 
 
+def check_files(out, name):
+    page = (out / "README.md").read_text()
+    for suffix in ("png", "pdf", "csv"):
+        assert f"figures/{name}.{suffix}" in page and (out / "figures" / f"{name}.{suffix}").is_file()
+    assert pd.read_csv(out / "figures" / f"{name}.csv")["part"].notna().all()
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     out = tmp_path_factory.mktemp("figures")
@@ -42,9 +49,7 @@ def test_every_claim_comes_out_as_stated_and_one_can_be_redone_alone(folder, tmp
     assert "Lemma 1" in page and str(folder) not in page
     assert {path.stem for path in shipped("experiments").glob("*.yaml")} == set(CLAIMS)
     for name in QUICK_CLAIMS:
-        for suffix in ("png", "pdf", "csv"):
-            assert f"figures/{name}.{suffix}" in page and (folder / "figures" / f"{name}.{suffix}").is_file()
-        assert pd.read_csv(folder / "figures" / f"{name}.csv")["part"].notna().all()
+        check_files(folder, name)
 
     shutil.copytree(folder / "figures", tmp_path / "figures", ignore=shutil.ignore_patterns("figure1.*"))
     assert figures(tmp_path, "only=figure1", "jobs=2") == 0
@@ -54,8 +59,7 @@ def test_every_claim_comes_out_as_stated_and_one_can_be_redone_alone(folder, tmp
 
 def test_the_sharp_threshold_comes_out_as_stated(tmp_path):
     assert figures(tmp_path, "only=threshold") == 0
-    assert pd.read_csv(tmp_path / "figures" / "threshold.csv")["part"].notna().all()
-    assert all((tmp_path / "figures" / f"threshold.{suffix}").is_file() for suffix in ("png", "pdf"))
+    check_files(tmp_path, "threshold")
 
 
 @pytest.fixture
